@@ -1,0 +1,34 @@
+// Fills each lane's data from the samples: one channel of the colour basis, normalised, plus
+// the probe.
+
+@group(0) @binding(2) var data: texture_storage_2d<rgba32uint, write>;
+
+fn lane_data(lane: Lane, at: vec2i) -> vec4f {
+    let quad = read_samples(lane, at);
+    let columns = u32(at.x) * 4 + vec4(0u, 1u, 2u, 3u);
+    var valid = columns < vec4(lane.width);
+    if HAS_ALPHA {
+        valid &= decode(quad[CHANNELS - 1]) > vec4f();
+    }
+    var values = vec4f();
+    for (var colour = 0; colour < COLOURS; colour++) {
+        valid &= is_finite(quad[colour]);
+        values += (decode(quad[colour]) - lane.centre[colour]) * lane.to_lane[colour];
+    }
+    valid &= abs(values) < vec4(MAX_VALUE);
+    let probe = white_probe(lane.corner.x + columns, lane.corner.y + u32(at.y), lane.probe_seed);
+    return select(vec4(VOID), values + lane.probe_gain * probe, valid);
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(invocation: Invocation) {
+    let index = invocation_index(invocation);
+    if index >= launch.invocations {
+        return;
+    }
+    let strip = find_strip(index);
+    let lane = strip.lane;
+    for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
+        textureStore(data, lane.origin + at, bitcast<vec4u>(lane_data(lane, at)));
+    }
+}

@@ -1,0 +1,34 @@
+// Overwrites one region's samples with its solution. The lanes are the region's channels, and
+// only the first one's strips are dispatched. Alpha and void pixels stay as they are.
+
+@group(0) @binding(2) var solution: texture_2d<u32>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn main(invocation: Invocation) {
+    let index = invocation_index(invocation);
+    if index >= launch.invocations {
+        return;
+    }
+    let strip = find_strip(index);
+    let lane = strip.lane;
+    var channels: array<Lane, LANES>;
+    for (var channel = 0; channel < LANES; channel++) {
+        channels[channel] = lanes[channel];
+    }
+    for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
+        var offsets: array<vec4f, COLOURS>;
+        var keep = vec4<bool>();
+        for (var channel = 0; channel < LANES; channel++) {
+            let values = load_values(solution, channels[channel], at);
+            keep |= is_void(values);
+            for (var colour = 0; colour < COLOURS; colour++) {
+                offsets[colour] += values * channels[channel].to_colour[colour];
+            }
+        }
+        var quad = read_samples(lane, at);
+        for (var colour = 0; colour < COLOURS; colour++) {
+            quad[colour] = select(encode(offsets[colour] + lane.centre[colour]), quad[colour], keep);
+        }
+        write_samples(lane, at, quad);
+    }
+}

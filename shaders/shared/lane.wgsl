@@ -1,0 +1,104 @@
+// Lanes, and the strips into which they are cut. One invocation works down one strip.
+//
+// A quad is four neighbouring pixels of a row and fills one texel. Positions and sizes are
+// (quads, rows) from the lane's top left corner, unless they say otherwise.
+
+struct Lane {
+    // The lane's value is dot(colour − centre, to_lane), and colour = centre + Σ to_colour·value.
+    centre: vec3f,
+    alpha: f32,
+    to_lane: vec3f,
+    // Scales the noise that is added to the data; 0 for none.
+    probe_gain: f32,
+    to_colour: vec3f,
+    probe_seed: u32,
+    // The lane's place in the planes, in texels.
+    origin: vec2i,
+    size: vec2i,
+    // The lane's place in the image, in pixels.
+    corner: vec2u,
+    // Sums cover only the core.
+    core_start: vec2i,
+    core_end: vec2i,
+    // Added to a position in the core, gives the texel of the partner's same pixels.
+    partner_origin: vec2i,
+    // Pixels in a row: the last quad may be partly empty.
+    width: u32,
+    first_sample_word: u32,
+    first_strip: u32,
+    strip_rows: i32,
+}
+@group(0) @binding(0) var<storage, read> lanes: array<Lane>;
+
+// Marks a pixel without data: transparent, not finite, or outside the lane.
+const VOID = 0x1p100f;
+// Data lie within ±MAX_VALUE, so that squares and steps cannot overflow.
+const MAX_VALUE = 1e8f;
+
+fn is_void(values: vec4f) -> vec4<bool> {
+    return abs(values) > vec4(VOID / 2);
+}
+
+// Differences to a void pixel are zero, which makes every hole a border.
+fn difference(next: vec4f, here: vec4f) -> vec4f {
+    return select(next - here, vec4f(), is_void(next - here));
+}
+
+struct Strip {
+    lane: Lane,
+    first_quad: i32,
+    top: i32,
+    bottom: i32,
+}
+
+fn find_strip(index: u32) -> Strip {
+    var first = 0u;
+    var count = arrayLength(&lanes);
+    while count > 1 {
+        let half = count / 2;
+        first += select(0, half, lanes[first + half].first_strip <= index);
+        count -= half;
+    }
+    let lane = lanes[first];
+    let across = u32(lane.size.x + STRIP_QUADS - 1) / STRIP_QUADS;
+    let within = index - lane.first_strip;
+    let top = i32(within / across) * lane.strip_rows;
+    return Strip(lane, i32(within % across) * STRIP_QUADS, top, min(top + lane.strip_rows, lane.size.y));
+}
+
+fn strip_start(strip: Strip) -> vec2i {
+    return vec2(strip.first_quad, strip.top);
+}
+
+// The strip's next quad in reading order.
+fn strip_next(strip: Strip, at: vec2i) -> vec2i {
+    let row_is_done = at.x + 1 >= min(strip.first_quad + STRIP_QUADS, strip.lane.size.x);
+    return select(vec2(at.x + 1, at.y), vec2(strip.first_quad, at.y + 1), row_is_done);
+}
+
+fn contains(start: vec2i, end: vec2i, at: vec2i) -> bool {
+    return all((at >= start) & (at < end));
+}
+
+// Outside the lane this reads some texel of the lane, for the caller to discard.
+fn load_words(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4u {
+    return textureLoad(plane, lane.origin + clamp(at, vec2i(), lane.size - 1), 0);
+}
+
+fn load_values(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
+    return select(vec4(VOID), bitcast<vec4f>(load_words(plane, lane, at)), contains(vec2i(), lane.size, at));
+}
+
+// The right-hand neighbour of each pixel of `quad`.
+fn shift_left(quad: vec4f, next: vec4f) -> vec4f {
+    return vec4(quad.yzw, next.x);
+}
+
+// The left-hand neighbour of each pixel of `quad`.
+fn shift_right(previous: vec4f, quad: vec4f) -> vec4f {
+    return vec4(previous.w, quad.xyz);
+}
+
+fn sum(values: vec4f) -> f32 {
+    return (values.x + values.y) + (values.z + values.w);
+}

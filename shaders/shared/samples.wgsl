@@ -1,0 +1,56 @@
+// An image's samples in their own type: interleaved, little-endian, rows padded to whole quads.
+// CHANNELS is 1 to 4, and SAMPLE_BYTES is 1 (u8), 2 (u16) or 4 (f32).
+
+@group(0) @binding(1) var<storage, read_write> samples: array<u32>;
+
+const QUAD_WORDS = CHANNELS * SAMPLE_BYTES;
+const SAMPLE_MASK = 0xffffffffu >> (32 - 8 * SAMPLE_BYTES);
+const IS_FLOAT = SAMPLE_BYTES == 4;
+const HAS_ALPHA = CHANNELS % 2 == 0;
+const COLOURS = CHANNELS - i32(HAS_ALPHA);
+
+// The bits of a quad's samples, indexed by channel and then pixel.
+alias QuadSamples = array<vec4u, CHANNELS>;
+
+fn first_word(lane: Lane, at: vec2i) -> u32 {
+    return lane.first_sample_word + u32((at.y * lane.size.x + at.x) * QUAD_WORDS);
+}
+
+fn read_samples(lane: Lane, at: vec2i) -> QuadSamples {
+    var words: array<u32, QUAD_WORDS>;
+    for (var word = 0u; word < QUAD_WORDS; word++) {
+        words[word] = samples[first_word(lane, at) + word];
+    }
+    var quad: QuadSamples;
+    for (var sample = 0u; sample < 4 * CHANNELS; sample++) {
+        let byte = sample * SAMPLE_BYTES;
+        quad[sample % CHANNELS][sample / CHANNELS] = (words[byte / 4] >> (byte % 4 * 8)) & SAMPLE_MASK;
+    }
+    return quad;
+}
+
+fn write_samples(lane: Lane, at: vec2i, quad: QuadSamples) {
+    var words: array<u32, QUAD_WORDS>;
+    for (var sample = 0u; sample < 4 * CHANNELS; sample++) {
+        let byte = sample * SAMPLE_BYTES;
+        words[byte / 4] |= quad[sample % CHANNELS][sample / CHANNELS] << (byte % 4 * 8);
+    }
+    for (var word = 0u; word < QUAD_WORDS; word++) {
+        samples[first_word(lane, at) + word] = words[word];
+    }
+}
+
+fn decode(bits: vec4u) -> vec4f {
+    return select(vec4f(vec4i(bits)), bitcast<vec4f>(bits), IS_FLOAT);
+}
+
+// Integers round and saturate.
+fn encode(values: vec4f) -> vec4u {
+    let integers = vec4u(vec4i(round(clamp(values, vec4f(), vec4(f32(SAMPLE_MASK))))));
+    return select(integers, bitcast<vec4u>(values), IS_FLOAT);
+}
+
+// Tests the bits, because fast math may assume that no float is NaN.
+fn is_finite(bits: vec4u) -> vec4<bool> {
+    return (bits & vec4(0x7f800000u)) != vec4(0x7f800000u);
+}

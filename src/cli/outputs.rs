@@ -1,0 +1,105 @@
+//! Where results go, and keeping them off files that must survive.
+
+use super::UsageError;
+use anyhow::{Context, Result, bail};
+use denoise_image::io;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf, is_separator};
+
+/// Where the outputs of a run go.
+pub enum Destination<'a> {
+    BesideInput,
+    File(&'a Path),
+    Folder(&'a Path),
+}
+
+impl<'a> Destination<'a> {
+    pub fn new(output: Option<&'a Path>, inputs: usize) -> Result<Self, UsageError> {
+        let Some(path) = output else { return Ok(Self::BesideInput) };
+        if path.is_dir() || path.to_string_lossy().ends_with(is_separator) {
+            Ok(Self::Folder(path))
+        } else if inputs == 1 {
+            Self::file(path)
+        } else if path.exists() || io::is_writable(path) {
+            Err(UsageError(format!("several inputs need a folder, not {}", path.display())))
+        } else {
+            Ok(Self::Folder(path))
+        }
+    }
+
+    pub fn file(path: &'a Path) -> Result<Self, UsageError> {
+        if !io::is_writable(path) {
+            let path = path.display();
+            return Err(UsageError(format!("cannot write {path}: its name must end in .png")));
+        }
+        Ok(Self::File(path))
+    }
+
+    /// Each input's output. None replaces an input, another output or the `protected` file.
+    pub fn plan(
+        &self,
+        inputs: &[PathBuf],
+        protected: Option<&Path>,
+    ) -> Result<Vec<PathBuf>, UsageError> {
+        let read: HashSet<_> =
+            inputs.iter().map(PathBuf::as_path).chain(protected).map(resolved).collect();
+        let mut writers = HashMap::new();
+        let plan_one = |input: &'_ PathBuf| {
+            let output = self.output_for(input);
+            let place = resolved(&output);
+            let name = output.display();
+            if read.contains(&place) {
+                return Err(UsageError(format!("{name} is an input, and is never replaced")));
+            }
+            if let Some(other) = writers.insert(place, input.clone()) {
+                let (other, input) = (other.display(), input.display());
+                return Err(UsageError(format!(
+                    "{other} and {input} would both be written to {name}"
+                )));
+            }
+            Ok(output)
+        };
+        inputs.iter().map(plan_one).collect()
+    }
+
+    fn output_for(&self, input: &Path) -> PathBuf {
+        // A PNG file under another name gets a PNG's name.
+        let named = if io::is_writable(input) { input.into() } else { input.with_extension("png") };
+        match self {
+            Self::File(path) => path.into(),
+            Self::Folder(folder) => folder.join(named.file_name().unwrap_or_default()),
+            Self::BesideInput => named
+                .with_extension("denoised")
+                .with_added_extension(named.extension().unwrap_or_default()),
+        }
+    }
+
+    /// Checks, before the work is done, that `output` may be written.
+    pub fn prepare(&self, output: &Path, force: bool) -> Result<()> {
+        if !force && output.symlink_metadata().is_ok() {
+            bail!("{} exists; pass --force to replace it", output.display());
+        }
+        let folder = folder_of(output);
+        if let Self::Folder(_) = self {
+            std::fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create the folder {}", folder.display()))?;
+        }
+        if !folder.is_dir() {
+            bail!("cannot write {}: there is no folder {}", output.display(), folder.display());
+        }
+        Ok(())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// One spelling for each place, whether or not a file or its folder is there yet.
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match path.file_name() {
+        Some(name) => resolved(folder_of(path)).join(name),
+        None if path.ends_with("..") => folder_of(&resolved(folder_of(path))).into(),
+        None => path.into(),
+    })
+}

@@ -1,0 +1,88 @@
+//! Messages and progress for people, on stderr.
+
+use super::args::RestoreArgs;
+use super::restore::{Done, Record};
+use clap::ValueEnum;
+use denoise_image::{Progress, Stage};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::fmt::Arguments;
+use std::io::Write;
+use std::path::Path;
+
+/// Writes a line. Control characters, which a file name may hold, are shown and not obeyed.
+pub fn say(line: Arguments) {
+    // A closed stderr is no reason to stop the work.
+    let _ = writeln!(std::io::stderr(), "{}", printable(&line.to_string()));
+}
+
+fn printable(text: &str) -> String {
+    let show =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(show).collect()
+}
+
+pub fn summarise(record: &Record, args: &RestoreArgs) {
+    let (input, output) = (record.input.display(), record.output.display());
+    match &record.result {
+        Err(error) => say(format_args!("error: {error:#}")),
+        Ok(None) if args.quiet => {}
+        Ok(None) => say(format_args!("{input}: skipped, since {output} exists")),
+        Ok(Some(done)) => {
+            if !args.quiet {
+                let (seconds, adapter) = (record.seconds, record.adapter);
+                say(format_args!("{input} → {output} in {seconds:.2} s on {adapter}"));
+                describe(done, args.sigma.is_some());
+            }
+            for warning in &done.restored.warnings {
+                say(format_args!("warning: {input}: {warning}"));
+            }
+        }
+    }
+}
+
+fn describe(Done { restored, quality, .. }: &Done, is_sigma_given: bool) {
+    let prior = name(restored.prior);
+    let rule = restored.rule.map_or("given".into(), name);
+    let source = if is_sigma_given { "given" } else { "estimated" };
+    let width = restored.channels.iter().map(|channel| channel.name.len()).max().unwrap_or(0);
+    for channel in &restored.channels {
+        let [sigma, alpha] = [channel.sigma, channel.alpha].map(rounded);
+        let channel = channel.name;
+        say(format_args!("  {channel:width$}  σ {sigma} ({source})  α {alpha} ({prior}, {rule})"));
+    }
+    if let Some(quality) = quality {
+        let (psnr, ssim, isnr) = (quality.comparison.psnr, quality.comparison.ssim, quality.isnr);
+        say(format_args!("  PSNR {psnr:.2} dB  SSIM {ssim:.4}  ISNR {isnr:.2} dB"));
+    }
+}
+
+/// The name that the command line uses.
+fn name(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// To about four digits.
+pub fn rounded(value: f64) -> String {
+    let decimals = if value > 0.0 { (3.0 - value.log10().floor()).clamp(0.0, 12.0) } else { 0.0 };
+    format!("{value:.*}", decimals as usize)
+}
+
+/// A progress bar that shows only on a terminal, and clears itself when dropped.
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    const STEPS: u64 = 1000;
+
+    pub fn new(input: &Path, quiet: bool) -> Self {
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(Self::STEPS) };
+        let style = ProgressStyle::with_template("{prefix} {msg:10} {wide_bar} {percent:>3}%");
+        let bar = bar.with_style(style.expect("the template is valid"));
+        let name = input.file_name().unwrap_or_default().to_string_lossy();
+        Self(bar.with_prefix(printable(&name)).with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn show(&self, progress: Progress) {
+        self.0.set_position((progress.fraction * Self::STEPS as f64) as u64);
+        self.0.set_message(if progress.stage == Stage::Search { "choosing α" } else { "solving" });
+    }
+}

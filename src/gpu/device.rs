@@ -1,0 +1,105 @@
+//! An open device, and turning its failures into errors.
+
+use super::adapter::{self, AdapterInfo, AdapterKind};
+use super::kernel::Kernel;
+use crate::{Error, Result};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+pub(crate) struct Gpu {
+    pub(super) device: wgpu::Device,
+    pub(super) queue: wgpu::Queue,
+    pub(super) pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
+    info: AdapterInfo,
+    faults: Arc<Faults>,
+}
+
+/// What wgpu's callbacks have reported.
+#[derive(Default)]
+struct Faults {
+    /// Only the first is kept: the later ones are its consequences.
+    first_error: Mutex<Option<Error>>,
+    loss: OnceLock<String>,
+}
+
+impl Gpu {
+    pub fn open(wanted_adapter: Option<&str>) -> Result<Self> {
+        let (info, adapter) = adapter::choose(wanted_adapter)?;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter::REQUIRED_FEATURES,
+            required_limits: adapter.limits(),
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::Driver(format!("cannot open {}: {error}", info.name)))?;
+
+        let faults = Arc::new(Faults::default());
+        let on_error = Arc::clone(&faults);
+        device.on_uncaptured_error(Arc::new(move |error| {
+            lock(&on_error.first_error).get_or_insert(translate(error));
+        }));
+        let on_loss = Arc::clone(&faults);
+        device.set_device_lost_callback(move |reason, message| {
+            on_loss.loss.get_or_init(|| format!("{reason:?} {message}").trim().to_owned());
+        });
+        Ok(Self { device, queue, pipelines: Mutex::default(), info, faults })
+    }
+
+    pub fn info(&self) -> &AdapterInfo {
+        &self.info
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.info.kind == AdapterKind::Software
+    }
+
+    /// The most texels along one side of a plane.
+    pub fn max_plane_side(&self) -> usize {
+        self.device.limits().max_texture_dimension_2d as usize
+    }
+
+    pub fn max_buffer_bytes(&self) -> usize {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize
+    }
+
+    /// Reports what has failed since the last call. A lost device is reported every time.
+    pub(super) fn check(&self) -> Result<()> {
+        let error = lock(&self.faults.first_error).take();
+        if error.is_some() {
+            // If a loss caused the error, this makes wgpu say so.
+            let _ = self.poll();
+        }
+        match (error, self.faults.loss.get()) {
+            (_, Some(reason)) => Err(Error::DeviceLost(reason.clone())),
+            (Some(error), None) => Err(error),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// Waits for all submitted work.
+    pub(super) fn wait(&self) -> Result<()> {
+        let polled = self.poll();
+        self.check().and(polled)
+    }
+
+    /// `wgpu::Device::poll` panics on a lost device; the layer below it returns an error.
+    fn poll(&self) -> Result<()> {
+        let core = self.device.as_core().expect("native devices come from wgpu-core");
+        let polled = core.poll(wgpu::wgt::PollType::wait_indefinitely());
+        polled.map(drop).map_err(|error| Error::DeviceLost(error.to_string()))
+    }
+}
+
+fn translate(error: wgpu::Error) -> Error {
+    match error {
+        wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory,
+        other => Error::Driver(other.to_string()),
+    }
+}
+
+/// The guarded values are whole after every statement, so poisoning means nothing here.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

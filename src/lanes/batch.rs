@@ -1,0 +1,130 @@
+//! Lanes on the device: loading their data, measuring their solutions and storing them.
+
+use super::Lane;
+use super::atlas::Atlas;
+use super::samples::{self, SampleLayout};
+use super::table::{LaneRecord, LaneTable, StripShape};
+use crate::gpu::{Buffer, Gpu, Plane, Recording, shader};
+use crate::{Image, Prior, Result};
+
+const TEXEL_BYTES: usize = 16;
+
+/// Sums over the valid pixels of a lane's core, in normalised units. A prime marks the partner.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Sums {
+    /// ‖x − y‖²
+    pub residual: f64,
+    /// J(x)
+    pub penalty: f64,
+    /// Pixels outside exactly flat areas.
+    pub noisy_pixels: f64,
+    /// ⟨y − y′, x − x′⟩
+    pub covariance: f64,
+    /// ‖x − x′‖²
+    pub distance: f64,
+}
+
+impl std::ops::AddAssign for Sums {
+    fn add_assign(&mut self, other: Self) {
+        self.residual += other.residual;
+        self.penalty += other.penalty;
+        self.noisy_pixels += other.noisy_pixels;
+        self.covariance += other.covariance;
+        self.distance += other.distance;
+    }
+}
+
+/// The bytes of device memory that a batch needs if its solver keeps `solver_planes` planes.
+/// `None` if the lanes are past the device's limits.
+pub(crate) fn footprint(gpu: &Gpu, lanes: &[Lane], solver_planes: usize) -> Option<usize> {
+    let atlas = Atlas::pack(lanes, gpu.max_plane_side());
+    let sample_bytes = SampleLayout::of(lanes).bytes;
+    let fits = atlas.texels.max(atlas.rows) <= gpu.max_plane_side()
+        && sample_bytes <= gpu.max_buffer_bytes();
+    // One more plane holds the data, and the samples have a copy while they travel.
+    fits.then(|| atlas.texels * atlas.rows * TEXEL_BYTES * (solver_planes + 1) + 2 * sample_bytes)
+}
+
+pub(crate) struct Batch<'a> {
+    pub gpu: &'a Gpu,
+    pub lanes: &'a [Lane<'a>],
+    pub strips: StripShape,
+    /// y, once the work that `load` returned has run.
+    pub data: Plane,
+    /// Every lane, in order.
+    pub table: LaneTable,
+    atlas: Atlas,
+    records: Vec<LaneRecord>,
+    samples: Buffer,
+}
+
+impl<'a> Batch<'a> {
+    /// Uploads the lanes' samples, and records the dispatch that turns them into data.
+    pub fn load(
+        gpu: &'a Gpu,
+        strips: StripShape,
+        lanes: &'a [Lane<'a>],
+    ) -> Result<(Self, Recording<'a>)> {
+        let atlas = Atlas::pack(lanes, gpu.max_plane_side());
+        let layout = SampleLayout::of(lanes);
+        let mut records: Vec<LaneRecord> = Vec::with_capacity(lanes.len());
+        for (index, lane) in lanes.iter().enumerate() {
+            records.push(LaneRecord::new(lane, atlas.origins[index], layout.first_bytes[index]));
+            let partner = records[index - lane.partner_distance];
+            records[index].pair_with(partner);
+        }
+        let batch = Self {
+            gpu,
+            lanes,
+            strips,
+            data: gpu.plane(atlas.texels, atlas.rows)?,
+            table: LaneTable::new(gpu, strips, records.clone())?,
+            samples: gpu.buffer_with(&layout.gather())?,
+            atlas,
+            records,
+        };
+        let kernel = strips.kernel("lane_load", shader!("lane_load"));
+        let kernel = samples::link(lanes[0].image, kernel.include(shader!("shared/probe")));
+        let mut work = gpu.record();
+        let bindings = [(&batch.samples).into(), (&batch.data).into()];
+        batch.table.dispatch(&mut work, &kernel, &bindings, &[]);
+        Ok((batch, work))
+    }
+
+    /// A plane with room for every lane.
+    pub fn new_plane(&self) -> Result<Plane> {
+        self.gpu.plane(self.atlas.texels, self.atlas.rows)
+    }
+
+    /// A table of the lanes with these indices.
+    pub fn subset(&self, indices: &[usize]) -> Result<LaneTable> {
+        let records = indices.iter().map(|&index| self.records[index]).collect();
+        LaneTable::new(self.gpu, self.strips, records)
+    }
+
+    pub fn measure(&self, prior: Prior, solution: &Plane) -> Result<Vec<Sums>> {
+        let kernel = prior.link(self.strips.kernel("lane_measure", shader!("lane_measure")));
+        let strip_sums = self.table.strip_sums(self.gpu)?;
+        let mut work = self.gpu.record();
+        let bindings = [(&self.data).into(), solution.into(), (&strip_sums).into()];
+        self.table.dispatch(&mut work, &kernel, &bindings, &[]);
+        let named = |[residual, penalty, noisy_pixels, covariance, distance]: [f64; 5]| Sums {
+            residual,
+            penalty,
+            noisy_pixels,
+            covariance,
+            distance,
+        };
+        Ok(self.table.reduce(work, &strip_sums)?.into_iter().map(named).collect())
+    }
+
+    /// Writes the solution's core into `output`. The lanes must be one region's channels.
+    pub fn store(&self, solution: &Plane, output: &mut Image) -> Result<()> {
+        let kernel = self.strips.kernel("lane_store", shader!("lane_store"));
+        let kernel = samples::link(output, kernel.constant("LANES", self.lanes.len()));
+        let mut work = self.gpu.record();
+        let bindings = [(&self.samples).into(), solution.into()];
+        self.table.dispatch_first(1, &mut work, &kernel, &bindings, &[]);
+        work.finish(&self.samples, |packed| samples::scatter(packed, self.lanes[0].region, output))
+    }
+}

@@ -1,0 +1,52 @@
+//! Lanes: many small problems that share planes and advance in the same dispatches.
+
+mod atlas;
+mod batch;
+mod samples;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use batch::{Batch, Sums, footprint};
+pub(crate) use table::{LaneTable, StripShape};
+
+use crate::noise::Probe;
+use crate::operator::Channel;
+use crate::raster::{Image, QUAD, Rect};
+
+/// The pixels that a lane answers for, and the larger area that it solves to get them right.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Region {
+    pub core: Rect,
+    pub with_halo: Rect,
+}
+
+impl Region {
+    /// `core` starts at a multiple of [`QUAD`], and ends at one or at the edge of the image.
+    pub fn new(image: &Image, core: Rect, halo: usize) -> Self {
+        let with_halo = core.grown(halo.next_multiple_of(QUAD), Rect::whole(image.shape()));
+        Self { core, with_halo }
+    }
+}
+
+/// One problem: a channel of a region, and a strength.
+#[derive(Clone, Copy)]
+pub(crate) struct Lane<'a> {
+    /// The images of one batch share their layout and sample type.
+    pub image: &'a Image,
+    pub region: Region,
+    pub channel: &'a Channel,
+    /// In normalised units. At 0 the solution is the data.
+    pub alpha: f64,
+    /// Noise added to the data. A lane with a probe stops when its partner does.
+    pub probe: Option<Probe>,
+    /// How many places earlier in the batch the partner is: the lane, with the same core, that
+    /// the paired sums compare this one with. 0 for none.
+    pub partner_distance: usize,
+}
+
+impl<'a> Lane<'a> {
+    pub fn new(image: &'a Image, region: Region, channel: &'a Channel, alpha: f64) -> Self {
+        Self { image, region, channel, alpha, probe: None, partner_distance: 0 }
+    }
+}

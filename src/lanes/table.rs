@@ -1,0 +1,181 @@
+//! The device's list of lanes, their cut into strips, and adding up the strips' sums.
+
+use super::Lane;
+use crate::Result;
+use crate::gpu::{Binding, Buffer, Gpu, Kernel, Recording, shader};
+use crate::raster::QUAD;
+use bytemuck::{Pod, Zeroable};
+
+/// Strips whose sums one invocation adds up.
+const STRIPS_PER_RUN: usize = 128;
+
+/// The share of a lane that one invocation works on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct StripShape {
+    pub quads: usize,
+    pub max_rows: usize,
+    /// Iterations that a solver fuses into one pass: at most 4.
+    pub stages: u32,
+}
+
+impl StripShape {
+    /// Loads and stores cost the most here, so strips are large and passes are few.
+    pub const SOFTWARE: Self = Self { quads: 2, max_rows: 96, stages: 4 };
+    /// Neighbouring invocations touch neighbouring texels, and a strip fits in registers.
+    pub const HARDWARE: Self = Self { quads: 1, max_rows: 16, stages: 2 };
+
+    pub fn for_device(gpu: &Gpu) -> Self {
+        if gpu.is_software() { Self::SOFTWARE } else { Self::HARDWARE }
+    }
+
+    /// A kernel that can use `shared/lane.wgsl`.
+    pub fn kernel(self, label: &'static str, source: &'static str) -> Kernel {
+        let kernel = Kernel::new(label, source).include(shader!("shared/lane"));
+        kernel.constant("STRIP_QUADS", self.quads)
+    }
+}
+
+/// `Lane` of `shared/lane.wgsl`, which explains the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct LaneRecord {
+    pub centre: [f32; 3],
+    pub alpha: f32,
+    pub to_lane: [f32; 3],
+    pub probe_gain: f32,
+    pub to_colour: [f32; 3],
+    pub probe_seed: u32,
+    pub origin: [i32; 2],
+    pub size: [i32; 2],
+    pub corner: [u32; 2],
+    pub core_start: [i32; 2],
+    pub core_end: [i32; 2],
+    pub partner_origin: [i32; 2],
+    pub width: u32,
+    pub first_sample_word: u32,
+    pub first_strip: u32,
+    pub strip_rows: i32,
+}
+
+impl LaneRecord {
+    /// A record that is its own partner and has no strips yet.
+    pub fn new(lane: &Lane, origin: [usize; 2], first_sample_byte: usize) -> Self {
+        let (core, area) = (lane.region.core, lane.region.with_halo);
+        let within = |x: usize, y: usize| [(x - area.left).div_ceil(QUAD), y - area.top];
+        let signed = |pair: [usize; 2]| pair.map(|value| value as i32);
+        Self {
+            centre: lane.channel.centre,
+            alpha: lane.alpha as f32,
+            to_lane: lane.channel.from_colour.map(|weight| weight as f32),
+            probe_gain: lane.probe.map_or(0.0, |probe| probe.gain as f32),
+            to_colour: lane.channel.to_colour.map(|weight| weight as f32),
+            probe_seed: lane.probe.map_or(0, |probe| probe.seed),
+            origin: signed(origin),
+            size: signed([area.quads(), area.height()]),
+            corner: [area.left as u32, area.top as u32],
+            core_start: signed(within(core.left, core.top)),
+            core_end: signed(within(core.right, core.bottom)),
+            partner_origin: signed(origin),
+            width: area.width() as u32,
+            first_sample_word: (first_sample_byte / size_of::<u32>()) as u32,
+            first_strip: 0,
+            strip_rows: 0,
+        }
+    }
+
+    pub fn pair_with(&mut self, partner: Self) {
+        self.partner_origin = [0, 1]
+            .map(|axis| partner.origin[axis] + partner.core_start[axis] - self.core_start[axis]);
+    }
+}
+
+/// Some of a batch's lanes, ready for dispatch. A lane's strips and the order of its sums do
+/// not depend on the other lanes.
+pub(crate) struct LaneTable {
+    records: Buffer,
+    /// The first strip of each lane, and then the number of strips.
+    strip_starts: Vec<usize>,
+}
+
+impl LaneTable {
+    pub(super) fn new(gpu: &Gpu, shape: StripShape, mut records: Vec<LaneRecord>) -> Result<Self> {
+        let mut strip_starts = vec![0];
+        for (index, record) in records.iter_mut().enumerate() {
+            let [quads, rows] = record.size.map(|length| length as usize);
+            let strip_rows = rows.div_ceil(rows.div_ceil(shape.max_rows));
+            record.strip_rows = strip_rows as i32;
+            record.first_strip = strip_starts[index] as u32;
+            let strips = quads.div_ceil(shape.quads) * rows.div_ceil(strip_rows);
+            strip_starts.push(strip_starts[index] + strips);
+        }
+        Ok(Self { records: gpu.buffer_with(&records)?, strip_starts })
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.strip_starts.len() - 1
+    }
+
+    /// Runs `kernel` on every strip. The table is binding 0, and `bindings` follow.
+    pub fn dispatch(
+        &self,
+        work: &mut Recording,
+        kernel: &Kernel,
+        bindings: &[Binding],
+        arguments: &[u32],
+    ) {
+        self.dispatch_first(self.lanes(), work, kernel, bindings, arguments);
+    }
+
+    /// As `dispatch`, on the strips of only the first `lanes` lanes.
+    pub(super) fn dispatch_first(
+        &self,
+        lanes: usize,
+        work: &mut Recording,
+        kernel: &Kernel,
+        bindings: &[Binding],
+        arguments: &[u32],
+    ) {
+        let bindings = [&[(&self.records).into()], bindings].concat();
+        work.dispatch(kernel, &bindings, self.strip_starts[lanes], arguments);
+    }
+
+    /// Room for `N` sums per strip.
+    pub fn strip_sums<const N: usize>(&self, gpu: &Gpu) -> Result<StripSums<N>> {
+        gpu.buffer(self.strip_starts[self.lanes()] * N * size_of::<f32>()).map(StripSums)
+    }
+
+    /// Finishes `work`, and returns each lane's totals of what it has left in `sums`.
+    pub fn reduce<const N: usize>(
+        &self,
+        mut work: Recording,
+        sums: &StripSums<N>,
+    ) -> Result<Vec<[f64; N]>> {
+        let runs_of = |ends: &[usize]| (ends[0] as u32..ends[1] as u32).step_by(STRIPS_PER_RUN);
+        let mut run_starts: Vec<u32> = self.strip_starts.windows(2).flat_map(runs_of).collect();
+        let count = run_starts.len() * N;
+        run_starts.push(self.strip_starts[self.lanes()] as u32);
+
+        let run_starts = work.gpu().buffer_with(&run_starts)?;
+        let run_sums = work.gpu().buffer(count * size_of::<f32>())?;
+        let kernel = Kernel::new("sums_reduce", shader!("sums_reduce"));
+        let bindings = [(&run_starts).into(), sums.into(), (&run_sums).into()];
+        work.dispatch(&kernel, &bindings, count, &[N as u32]);
+        work.finish(&run_sums, |values: &[f32]| {
+            let mut runs = values.chunks_exact(N);
+            let add = |total: [f64; N], run: &[f32]| {
+                std::array::from_fn(|sum| total[sum] + f64::from(run[sum]))
+            };
+            let lane_total = |ends| runs.by_ref().take(runs_of(ends).len()).fold([0.0; N], add);
+            self.strip_starts.windows(2).map(lane_total).collect()
+        })
+    }
+}
+
+/// `N` floats for each strip of a table.
+pub(crate) struct StripSums<const N: usize>(Buffer);
+
+impl<'a, const N: usize> From<&'a StripSums<N>> for Binding<'a> {
+    fn from(sums: &'a StripSums<N>) -> Self {
+        Self::Buffer(&sums.0)
+    }
+}

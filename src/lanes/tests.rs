@@ -1,0 +1,120 @@
+use super::table::LaneRecord;
+use super::*;
+use crate::gpu::{Gpu, struct_layout};
+use crate::noise::NoiseModel;
+use crate::solver::{PrimalDual, solve};
+use crate::{Layout, Prior, SampleType, Shape, add_noise};
+
+const PLAIN: Channel = Channel {
+    name: "grey",
+    centre: [0.0; 3],
+    from_colour: [1., 0., 0.],
+    to_colour: [1.; 3],
+    scale: 1.0,
+};
+
+fn noise_image(width: usize, height: usize, seed: u64) -> Image {
+    let shape = Shape::new(width, height, Layout::Grey);
+    let zeros = Image::from_values(shape, SampleType::F32, vec![0.0; shape.pixels()]).unwrap();
+    add_noise(&zeros, 1.0, seed).unwrap()
+}
+
+fn sums(gpu: &Gpu, strips: StripShape, lanes: &[Lane]) -> Vec<Sums> {
+    let (batch, loading) = Batch::load(gpu, strips, lanes).unwrap();
+    let solver = PrimalDual::new(&batch, Prior::Tv).unwrap();
+    let solved = solve(&batch, solver, loading, |_| {}).unwrap();
+    batch.measure(Prior::Tv, &solved.solution).unwrap()
+}
+
+#[test]
+fn the_host_record_matches_the_shader_struct() {
+    macro_rules! offsets {
+        ($($field:ident)*) => {
+            vec![$((stringify!($field).to_owned(), std::mem::offset_of!(LaneRecord, $field))),*]
+        };
+    }
+    let host = offsets!(
+        centre alpha to_lane probe_gain to_colour probe_seed origin size corner core_start core_end
+        partner_origin width first_sample_word first_strip strip_rows
+    );
+    let shader = struct_layout(&StripShape::HARDWARE.kernel("layout", ""), "Lane");
+    assert_eq!(shader, (host, size_of::<LaneRecord>()));
+}
+
+#[test]
+fn sums_cover_the_core_and_pair_lanes_with_different_halos() {
+    let (image, other) = (noise_image(613, 530, 1), noise_image(613, 530, 2));
+    let core = Rect { left: 20, top: 9, right: 613, bottom: 521 };
+    let lanes = [
+        Lane::new(&other, Region::new(&other, core, 4), &PLAIN, 0.0),
+        Lane {
+            partner_distance: 1,
+            ..Lane::new(&image, Region::new(&image, core, 12), &PLAIN, 0.0)
+        },
+    ];
+    let at = |image: &Image, x: usize, y| f64::from(image.colour(x.min(612), y).unwrap()[0]);
+    let (mut penalty, mut distance) = (0.0, 0.0);
+    for (x, y) in core.positions() {
+        let here = at(&image, x, y);
+        penalty += (at(&image, x + 1, y) - here).hypot(at(&image, x, y + 1) - here);
+        distance += (here - at(&other, x, y)).powi(2);
+    }
+
+    let gpu = Gpu::open(None).unwrap();
+    for strips in [StripShape::SOFTWARE, StripShape::HARDWARE] {
+        let sums = sums(&gpu, strips, &lanes)[1];
+        assert_eq!((sums.residual, sums.noisy_pixels), (0.0, core.pixels() as f64));
+        for (sum, expected) in
+            [(sums.penalty, penalty), (sums.distance, distance), (sums.covariance, distance)]
+        {
+            assert!((sum / expected - 1.0).abs() < 1e-5, "{sum} ≠ {expected}");
+        }
+    }
+}
+
+#[test]
+fn a_lane_gives_the_same_sums_alone_and_in_a_batch() {
+    let image = noise_image(90, 700, 3);
+    let core = |index: usize| Rect {
+        left: 4 * (index % 5),
+        top: index,
+        right: 90,
+        bottom: 700 - 3 * index,
+    };
+    let lane = |index| {
+        Lane::new(
+            &image,
+            Region::new(&image, core(index), index),
+            &PLAIN,
+            0.1 + 0.03 * index as f64,
+        )
+    };
+    // Enough rows to need a second column of the atlas.
+    let lanes: Vec<_> = (0..60).map(lane).collect();
+    let gpu = Gpu::open(None).unwrap();
+    let strips = StripShape::for_device(&gpu);
+    let together = sums(&gpu, strips, &lanes);
+    for index in [0, 7, 31, 59] {
+        assert_eq!(sums(&gpu, strips, &[lanes[index]]), [together[index]]);
+    }
+}
+
+#[test]
+fn probes_depend_on_place_and_seed_only() {
+    let image = noise_image(200, 200, 4);
+    let core = Rect { left: 40, top: 40, right: 168, bottom: 168 };
+    let noise = NoiseModel { sigma: 10.0 };
+    let lane = |halo, seed: Option<u32>, partner_distance| Lane {
+        probe: seed.map(|seed| noise.probe(seed)),
+        partner_distance,
+        ..Lane::new(&image, Region::new(&image, core, halo), &PLAIN, 0.0)
+    };
+    let lanes = [lane(0, None, 0), lane(8, Some(1), 1), lane(20, Some(1), 1), lane(8, Some(2), 1)];
+    let gpu = Gpu::open(None).unwrap();
+    let sums = sums(&gpu, StripShape::for_device(&gpu), &lanes);
+    // The identity has one degree of freedom per pixel.
+    let df_per_pixel = |lane: usize| noise.df(sums[lane].covariance) / core.pixels() as f64;
+    assert!((df_per_pixel(1) - 1.0).abs() < 1e-4);
+    assert_eq!(df_per_pixel(2), 0.0);
+    assert!((df_per_pixel(3) - 2.0).abs() < 0.06, "two seeds must be independent");
+}

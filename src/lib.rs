@@ -1,0 +1,48 @@
+//! Removes noise from images on any GPU, and chooses the strength itself.
+//!
+//! An [`Engine`] solves ½‖x − y‖² + αJ(x) for a grid of α in compute shaders, picks α by a
+//! statistical [`Rule`], and returns the image with the input's shape and sample type.
+//!
+//! ```
+//! use denoise_image::{Engine, Image, Layout, Options, Samples, Shape, add_noise, compare};
+//!
+//! // A bright square on a dark ground, with noise.
+//! let inside = |i: usize| (16..48).contains(&(i % 64)) && (16..48).contains(&(i / 64));
+//! let samples = (0..64 * 64).map(|i| if inside(i) { 180 } else { 70 }).collect();
+//! let clean = Image::new(Shape::new(64, 64, Layout::Grey), Samples::U8(samples))?;
+//! let noisy = add_noise(&clean, 20.0, 1)?;
+//!
+//! let mut engine = Engine::new()?; // Keep it for the next image.
+//! let restored = engine.restore(&noisy, &Options::default())?;
+//!
+//! assert!((restored.channels[0].sigma - 20.0).abs() < 1.5);
+//! assert!(compare(&clean, &restored.image)?.psnr > compare(&clean, &noisy)?.psnr + 10.0);
+//! # Ok::<(), denoise_image::Error>(())
+//! ```
+//!
+//! [`io`] reads and writes files. The library never prints or exits.
+
+#![warn(missing_docs)]
+
+mod error;
+mod gpu;
+pub mod io;
+mod lanes;
+mod metrics;
+mod noise;
+mod operator;
+mod prior;
+mod raster;
+mod restore;
+mod select;
+mod solver;
+
+pub use error::{Error, Result};
+pub use gpu::{AdapterInfo, AdapterKind, adapters};
+pub use metrics::{Comparison, compare, flux, mean_squared_error};
+pub use noise::{add_noise, sigma_for_bsnr};
+pub use operator::Channels;
+pub use prior::Prior;
+pub use raster::{Image, Layout, SampleType, Samples, Shape};
+pub use restore::{ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning};
+pub use select::{CurvePoint, Rule};

@@ -1,0 +1,105 @@
+//! The change from an image's colours to the normalised channels that are solved.
+
+use crate::raster::{Colour, Image, Survey, with_samples};
+
+/// How the three channels of a colour image are solved.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Channels {
+    /// As `rgb`, but as one channel if all three are equal, and as `independent` if one is unused
+    #[default]
+    Auto,
+    /// As luma and two chroma channels, in an orthonormal basis
+    Rgb,
+    /// Each by itself, for channels that are not the colours of one picture
+    Independent,
+}
+
+/// One solved channel. Lanes hold `value(colour)`: near zero, with a spread near one.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Channel {
+    pub name: &'static str,
+    pub centre: Colour,
+    pub from_colour: [f64; 3],
+    pub to_colour: [f64; 3],
+    /// Sample units per normalised unit.
+    pub scale: f64,
+}
+
+impl Channel {
+    pub fn value(&self, colour: Colour) -> f64 {
+        let offset = |c: usize| f64::from(colour[c]) - f64::from(self.centre[c]);
+        (0..3).map(|c| offset(c) * self.from_colour[c]).sum()
+    }
+}
+
+pub(crate) struct Basis {
+    pub channels: Vec<Channel>,
+}
+
+/// A channel's name and its direction in colour space, of any length.
+type Axis = (&'static str, [f64; 3]);
+
+const OPPONENT: [Axis; 3] =
+    [("luma", [1., 1., 1.]), ("red-blue", [1., 0., -1.]), ("green-magenta", [-1., 2., -1.])];
+const SEPARATE: [Axis; 3] =
+    [("red", [1., 0., 0.]), ("green", [0., 1., 0.]), ("blue", [0., 0., 1.])];
+
+impl Basis {
+    pub fn new(image: &Image, survey: &Survey, mode: Channels) -> Self {
+        let (centre, scale) = centre_and_spread(survey);
+        let channel = |name, forward: [f64; 3], back: [f64; 3]| Channel {
+            name,
+            centre,
+            from_colour: forward.map(|weight| weight / scale),
+            to_colour: back.map(|weight| weight * scale),
+            scale,
+        };
+        let has_unused_colour = || {
+            let [low, high] = survey.extremes();
+            (0..3).any(|c| low[c] == high[c])
+        };
+        let axes = match mode {
+            _ if image.shape().layout.colours() == 1 => None,
+            Channels::Auto if has_equal_colours(image) => None,
+            Channels::Auto if has_unused_colour() => Some(SEPARATE),
+            Channels::Auto | Channels::Rgb => Some(OPPONENT),
+            Channels::Independent => Some(SEPARATE),
+        };
+        let unit_channel = |(name, axis): Axis| {
+            let length = axis.iter().map(|weight| weight * weight).sum::<f64>().sqrt();
+            let unit = axis.map(|weight| weight / length);
+            channel(name, unit, unit)
+        };
+        let grey = || vec![channel("grey", [1., 0., 0.], [1.; 3])];
+        Self { channels: axes.map_or_else(grey, |axes| axes.map(unit_channel).to_vec()) }
+    }
+}
+
+/// Looks at every pixel, since solving as grey would erase even one coloured mark.
+fn has_equal_colours(image: &Image) -> bool {
+    let layout = image.shape().layout;
+    with_samples!(image.samples(), values => values.chunks_exact(layout.channels()).all(|pixel| {
+        let [red, green, blue] = [0, 1, 2].map(|c| f32::from(pixel[c]).to_bits());
+        (red == green && red == blue) || (layout.has_alpha() && f32::from(pixel[3]) == 0.0)
+    }))
+}
+
+/// Each colour's median, and the median distance from it among the samples that differ from it.
+/// Neither a hot pixel nor a plain background moves these far.
+fn centre_and_spread(survey: &Survey) -> (Colour, f64) {
+    let median = |mut values: Vec<f64>| {
+        let middle = values.len() / 2;
+        (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    };
+    let thinned: Vec<Colour> = survey.colours().step_by(37).collect();
+    let centre = [0, 1, 2].map(|c| {
+        median(thinned.iter().map(|colour| colour[c].into()).collect()).unwrap_or(0.0) as f32
+    });
+    let spread_of = |colours: &mut dyn Iterator<Item = Colour>| {
+        let distances = colours
+            .flat_map(|colour| [0, 1, 2].map(|c| f64::from(colour[c]) - f64::from(centre[c])));
+        median(distances.map(f64::abs).filter(|&distance| distance > 0.0).collect())
+    };
+    let spread = spread_of(&mut thinned.into_iter()).or_else(|| spread_of(&mut survey.colours()));
+    (centre, spread.unwrap_or(1.0))
+}

@@ -1,0 +1,264 @@
+//! Samples in their own type, with their shape.
+
+use super::Rect;
+use crate::{Error, Result};
+use std::fmt;
+
+/// Red, green and blue. A grey pixel has its value in all three.
+pub(crate) type Colour = [f32; 3];
+
+/// The channels of a pixel, in the order in which they are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// One channel.
+    Grey,
+    /// Grey, then opacity.
+    GreyAlpha,
+    /// Red, green and blue.
+    Rgb,
+    /// Red, green and blue, then opacity. The colours are not premultiplied.
+    Rgba,
+}
+
+impl Layout {
+    /// Samples per pixel.
+    pub fn channels(self) -> usize {
+        self.colours() + usize::from(self.has_alpha())
+    }
+
+    /// Samples per pixel without alpha.
+    pub fn colours(self) -> usize {
+        if matches!(self, Self::Grey | Self::GreyAlpha) { 1 } else { 3 }
+    }
+
+    /// Whether the last channel is opacity.
+    pub fn has_alpha(self) -> bool {
+        matches!(self, Self::GreyAlpha | Self::Rgba)
+    }
+}
+
+/// The size of an image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// Pixels in a row.
+    pub width: usize,
+    /// Rows.
+    pub height: usize,
+    /// The channels of each pixel.
+    pub layout: Layout,
+}
+
+impl Shape {
+    /// A shape of `width` × `height` pixels.
+    pub fn new(width: usize, height: usize, layout: Layout) -> Self {
+        Self { width, height, layout }
+    }
+
+    /// Width times height.
+    pub fn pixels(self) -> usize {
+        self.width.saturating_mul(self.height)
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let layout = match self.layout {
+            Layout::Grey => "grey",
+            Layout::GreyAlpha => "grey with alpha",
+            Layout::Rgb => "RGB",
+            Layout::Rgba => "RGBA",
+        };
+        write!(f, "{}×{} {layout}", self.width, self.height)
+    }
+}
+
+/// The type of one sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SampleType {
+    /// 0 to 255.
+    U8,
+    /// 0 to 65,535.
+    U16,
+    /// Any scale. A pixel with a NaN or an infinity counts as missing.
+    F32,
+}
+
+impl SampleType {
+    /// The size of one sample.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::U8 => 1,
+            Self::U16 => 2,
+            Self::F32 => 4,
+        }
+    }
+
+    /// The largest value of an integer type.
+    pub fn max_value(self) -> Option<f64> {
+        match self {
+            Self::U8 => Some(u8::MAX.into()),
+            Self::U16 => Some(u16::MAX.into()),
+            Self::F32 => None,
+        }
+    }
+}
+
+impl fmt::Display for SampleType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::U8 => "8-bit",
+            Self::U16 => "16-bit",
+            Self::F32 => "floating-point",
+        })
+    }
+}
+
+/// An image's samples: rows from the top, with each pixel's channels side by side.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Samples {
+    /// 8-bit samples.
+    U8(Vec<u8>),
+    /// 16-bit samples.
+    U16(Vec<u16>),
+    /// Floating-point samples.
+    F32(Vec<f32>),
+}
+
+/// Evaluates `$body` with `$values` bound to the vector inside `$samples`, whatever its type.
+macro_rules! with_samples {
+    ($samples:expr, $values:ident => $body:expr) => {
+        match $samples {
+            $crate::Samples::U8($values) => $body,
+            $crate::Samples::U16($values) => $body,
+            #[allow(clippy::useless_conversion, reason = "the body serves every type")]
+            $crate::Samples::F32($values) => $body,
+        }
+    };
+}
+pub(crate) use with_samples;
+
+/// Pixels in memory.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Image {
+    shape: Shape,
+    samples: Samples,
+}
+
+impl Image {
+    /// Wraps samples without copying them.
+    ///
+    /// # Errors
+    /// [`Error::InvalidImage`] if the shape is empty or needs another number of samples.
+    pub fn new(shape: Shape, samples: Samples) -> Result<Self> {
+        let needed = shape.pixels().saturating_mul(shape.layout.channels());
+        let given = with_samples!(&samples, values => values.len());
+        if needed == 0 {
+            return Err(Error::InvalidImage(format!("a {shape} image has no pixels")));
+        }
+        if given != needed {
+            let cause = format!("a {shape} image needs {needed} samples, not {given}");
+            return Err(Error::InvalidImage(cause));
+        }
+        Ok(Self { shape, samples })
+    }
+
+    /// Makes samples of the given type from `values`. Integers round and saturate.
+    ///
+    /// # Errors
+    /// As for [`Image::new`].
+    pub fn from_values(
+        shape: Shape,
+        sample_type: SampleType,
+        values: impl IntoIterator<Item = f64>,
+    ) -> Result<Self> {
+        let values = values.into_iter();
+        let samples = match sample_type {
+            SampleType::U8 => Samples::U8(values.map(|value| value.round() as u8).collect()),
+            SampleType::U16 => Samples::U16(values.map(|value| value.round() as u16).collect()),
+            SampleType::F32 => Samples::F32(values.map(|value| value as f32).collect()),
+        };
+        Self::new(shape, samples)
+    }
+
+    /// The size and channels.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The samples in their own type.
+    pub fn samples(&self) -> &Samples {
+        &self.samples
+    }
+
+    /// Gives the samples back without copying them.
+    pub fn into_samples(self) -> Samples {
+        self.samples
+    }
+
+    /// The type of the samples.
+    pub fn sample_type(&self) -> SampleType {
+        match self.samples {
+            Samples::U8(_) => SampleType::U8,
+            Samples::U16(_) => SampleType::U16,
+            Samples::F32(_) => SampleType::F32,
+        }
+    }
+
+    /// Every sample in storage order, alpha included.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = f64> {
+        let count = self.shape.pixels() * self.shape.layout.channels();
+        (0..count).map(|index| self.value(index).into())
+    }
+
+    fn value(&self, index: usize) -> f32 {
+        with_samples!(&self.samples, values => values[index].into())
+    }
+
+    /// A pixel's colour, unless it is missing: fully transparent or not finite.
+    #[inline]
+    pub(crate) fn colour(&self, x: usize, y: usize) -> Option<Colour> {
+        let layout = self.shape.layout;
+        let first = (y * self.shape.width + x) * layout.channels();
+        let colour = match layout.colours() {
+            1 => [self.value(first); 3],
+            _ => [0, 1, 2].map(|channel| self.value(first + channel)),
+        };
+        let is_visible = !layout.has_alpha() || self.value(first + layout.colours()) > 0.0;
+        (is_visible && colour.iter().all(|value| value.is_finite())).then_some(colour)
+    }
+
+    /// The colour samples of the pixels that are not missing.
+    pub(crate) fn colour_values(&self) -> impl Iterator<Item = f64> {
+        let colours = Rect::whole(self.shape).positions().filter_map(|(x, y)| self.colour(x, y));
+        colours
+            .flat_map(|colour| colour.into_iter().take(self.shape.layout.colours()))
+            .map(f64::from)
+    }
+
+    pub(crate) fn pixel_bytes(&self) -> usize {
+        self.shape.layout.channels() * self.sample_type().bytes()
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        with_samples!(&self.samples, values => bytemuck::cast_slice(values))
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        with_samples!(&mut self.samples, values => bytemuck::cast_slice_mut(values))
+    }
+
+    /// Checks that `other` can be compared with this image sample by sample.
+    pub(crate) fn check_comparable(&self, other: &Self) -> Result<()> {
+        let [this, that] = [self, other].map(|image| (image.shape, image.sample_type()));
+        if this == that {
+            return Ok(());
+        }
+        Err(Error::InvalidImage(format!(
+            "the images do not match: one is {}, {}, and the other is {}, {}",
+            this.0, this.1, that.0, that.1
+        )))
+    }
+}

@@ -1,0 +1,110 @@
+//! A sample of an image, of bounded size, from which the host takes all its statistics.
+
+use super::image::Colour;
+use super::{Image, Rect};
+
+/// Pixels along a cell's side.
+const CELL_SIDE: usize = 32;
+const SURVEYED_PIXELS: usize = 256 * CELL_SIDE * CELL_SIDE;
+
+/// Cells spread evenly over the parts of the image that are neither blank nor missing.
+pub(crate) struct Survey {
+    pub cells: Vec<Cell>,
+    /// An estimate of the pixels in all such cells, surveyed or not. 0 if every cell is blank.
+    pub varied_pixels: f64,
+}
+
+pub(crate) struct Cell {
+    pub rect: Rect,
+    colours: Vec<Option<Colour>>,
+}
+
+impl Cell {
+    fn read(image: &Image, rect: Rect) -> Self {
+        let mut colours = Vec::with_capacity(rect.pixels());
+        rect.positions().for_each(|(x, y)| colours.push(image.colour(x, y)));
+        Self { rect, colours }
+    }
+
+    /// `x` and `y` count from the image's corner.
+    pub fn colour(&self, x: usize, y: usize) -> Option<Colour> {
+        self.colours[(y - self.rect.top) * self.rect.width() + x - self.rect.left]
+    }
+
+    pub fn colours(&self) -> impl Iterator<Item = Colour> + Clone {
+        self.colours.iter().flatten().copied()
+    }
+}
+
+impl Survey {
+    /// If every cell is blank, the survey holds blank ones. It is empty if no pixel is valid.
+    pub fn of(image: &Image) -> Self {
+        let whole = Rect::whole(image.shape());
+        let (mut varied, mut blank) = (Vec::new(), Vec::new());
+        let (mut visited_pixels, mut varied_pixels, mut blank_pixels) = (0, 0, 0);
+        for index in scattered(whole.piece_count(CELL_SIDE, CELL_SIDE)) {
+            let cell = Cell::read(image, whole.piece(CELL_SIDE, CELL_SIDE, index));
+            visited_pixels += cell.rect.pixels();
+            let Some(first) = cell.colours().next() else { continue };
+            if cell.colours().any(|colour| colour != first) {
+                varied_pixels += cell.rect.pixels();
+                varied.push(cell);
+            } else if blank_pixels < SURVEYED_PIXELS {
+                blank_pixels += cell.rect.pixels();
+                blank.push(cell);
+            }
+            if varied_pixels >= SURVEYED_PIXELS {
+                break;
+            }
+        }
+        Self {
+            cells: if varied.is_empty() { blank } else { varied },
+            varied_pixels: varied_pixels as f64 / visited_pixels as f64 * whole.pixels() as f64,
+        }
+    }
+
+    pub fn colours(&self) -> impl Iterator<Item = Colour> + Clone {
+        self.cells.iter().flat_map(Cell::colours)
+    }
+
+    /// The lowest and the highest value of each colour.
+    pub fn extremes(&self) -> [Colour; 2] {
+        self.colours().fold([[f32::MAX; 3], [f32::MIN; 3]], |[low, high], colour| {
+            [[0, 1, 2].map(|c| low[c].min(colour[c])), [0, 1, 2].map(|c| high[c].max(colour[c]))]
+        })
+    }
+}
+
+/// Each of `0..count` once, in an order whose every beginning is evenly spread.
+fn scattered(count: usize) -> impl Iterator<Item = usize> {
+    // Steps of the golden ratio fall into no pattern with the rows, and an odd step visits
+    // every residue of a power of two.
+    let cycle = count.next_power_of_two();
+    let step = (cycle as f64 * 0.618_033_988_75) as usize | 1;
+    (0..cycle).map(move |i| i.wrapping_mul(step) & (cycle - 1)).filter(move |&i| i < count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::scattered;
+
+    #[test]
+    fn scattering_visits_each_index_once() {
+        for count in [1, 2, 3, 64, 1000] {
+            let mut order: Vec<_> = scattered(count).collect();
+            order.sort_unstable();
+            assert!(order.into_iter().eq(0..count));
+        }
+    }
+
+    #[test]
+    fn the_first_cells_reach_all_parts_of_the_image() {
+        for (across, down) in [(64, 64), (188, 125), (125, 188), (144, 89), (512, 512)] {
+            let mut hits = [0; 16];
+            for index in scattered(across * down).take(256) {
+                hits[index / across * 4 / down * 4 + index % across * 4 / across] += 1;
+            }
+            assert!(hits.iter().all(|&count| count >= 6), "{across}×{down}: {hits:?}");
+        }
+    }
+}

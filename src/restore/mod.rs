@@ -1,0 +1,15 @@
+//! The pipeline: samples → channels → noise → α → final solve → samples.
+
+mod choose;
+mod engine;
+mod job;
+mod options;
+mod outcome;
+#[cfg(test)]
+mod tests;
+mod tiles;
+mod windows;
+
+pub use engine::Engine;
+pub use options::{Options, Strength};
+pub use outcome::{ChannelReport, Progress, Restored, Stage, Warning};

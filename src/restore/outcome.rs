@@ -1,0 +1,102 @@
+//! What a caller is told, during a job and after it.
+
+use crate::{CurvePoint, Image, Prior, Rule};
+use std::fmt;
+
+/// A restored image, and how it came about.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Restored {
+    /// Has the input's shape and sample type.
+    pub image: Image,
+    /// The prior that was used; never [`Prior::Auto`].
+    pub prior: Prior,
+    /// The rule that chose α, unless it was fixed.
+    pub rule: Option<Rule>,
+    /// One entry for each solved channel.
+    pub channels: Vec<ChannelReport>,
+    /// Reasons to doubt the result.
+    pub warnings: Vec<Warning>,
+}
+
+/// The noise and the strength of one solved channel, in sample units.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ChannelReport {
+    /// Such as `grey`, `luma` or `red-blue`.
+    pub name: &'static str,
+    /// The noise's standard deviation, as given or estimated.
+    pub sigma: f64,
+    /// The strength. Passing these as [`Strength::Fixed`](crate::Strength::Fixed) gives the same
+    /// image again.
+    pub alpha: f64,
+    /// What the search measured, by rising α. Empty if there was no search.
+    pub curve: Vec<CurvePoint>,
+}
+
+/// A reason to doubt a result. `Display` gives a message for users.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// There was no noise to remove.
+    NoNoise,
+    /// The rule's equation has no solution in this channel.
+    NoRoot(&'static str),
+    /// The rule's optimum for this channel lies past the limits of the search.
+    OptimumAtLimit(&'static str),
+    /// The final solve ran into its limit on iterations.
+    NotConverged,
+}
+
+impl Warning {
+    /// A stable name for programs.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::NoNoise => "no-noise",
+            Self::NoRoot(_) => "no-root",
+            Self::OptimumAtLimit(_) => "optimum-at-limit",
+            Self::NotConverged => "not-converged",
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoNoise => write!(f, "the image shows no noise and is unchanged"),
+            Self::NoRoot(channel) => write!(
+                f,
+                "no α meets the rule in the {channel} channel, so the nearest was used; \
+                 σ may be wrong"
+            ),
+            Self::OptimumAtLimit(channel) => write!(
+                f,
+                "the best α for the {channel} channel lies past the end of the search, so that \
+                 end was used; σ may be wrong"
+            ),
+            Self::NotConverged => {
+                write!(f, "the solver stopped at its limit on iterations; α is very large")
+            }
+        }
+    }
+}
+
+/// The parts of a job, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Trying strengths.
+    Search,
+    /// Solving the whole image.
+    Solve,
+}
+
+/// How far a job has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is doing.
+    pub stage: Stage,
+    /// An estimate of the whole job's share that is done. It rises from 0 to 1.
+    pub fraction: f64,
+}

@@ -1,0 +1,83 @@
+//! TV denoising by primal-dual iterations (`tv_step.wgsl`), stopped by the duality gap.
+
+use super::Solver;
+use crate::gpu::{Kernel, Plane, Recording, shader};
+use crate::lanes::{Batch, Lane, LaneTable};
+use crate::{Prior, Result};
+
+const MAX_ITERATIONS: usize = 4000;
+
+struct State {
+    x: Plane,
+    p: Plane,
+}
+
+pub(crate) struct PrimalDual<'a> {
+    batch: &'a Batch<'a>,
+    prior: Prior,
+    kernel: Kernel,
+    /// A pass reads one state and writes the other. Every step ends in the first.
+    states: [State; 2],
+    passes: u32,
+}
+
+impl<'a> PrimalDual<'a> {
+    pub fn new(batch: &'a Batch, prior: Prior) -> Result<Self> {
+        let kernel = batch.strips.kernel("tv_step", shader!("tv_step"));
+        let kernel = kernel.constant("STAGES", batch.strips.stages);
+        let kernel = prior.link(kernel.constant("QUADS", batch.strips.quads + 2));
+        let state = || Result::Ok(State { x: batch.new_plane()?, p: batch.new_plane()? });
+        Ok(Self { batch, prior, kernel, states: [state()?, state()?], passes: 0 })
+    }
+
+    /// The largest accepted gap, given the sum of |x − y|.
+    ///
+    /// Neither flat areas nor a hot pixel add much to that sum, so they cannot water down the test.
+    /// The gap bounds ½‖x − x*‖², but a hundred times too loosely. The constants are calibrated
+    /// to an RMS error near 1 % of σ at the usual α, and 2 % of the image's spread at a huge one.
+    fn tolerance(&self, alpha: f64, removed: f64) -> f64 {
+        let share = if self.prior == Prior::TvAniso { 0.012 } else { 0.009 };
+        // The packed dual leaves a gap of its own, which grows with α². It is forgiven only late,
+        // when iterating has done what it can.
+        let lateness = f64::from(self.passes * self.batch.strips.stages) / MAX_ITERATIONS as f64;
+        let packing = (lateness * alpha / 60.0).powi(2);
+        (share * (alpha.min(3.0) + packing) * removed).max(f64::MIN_POSITIVE)
+    }
+}
+
+impl Solver for PrimalDual<'_> {
+    const PLANES: usize = 4;
+
+    fn max_steps(&self) -> usize {
+        MAX_ITERATIONS / (2 * self.batch.strips.stages as usize)
+    }
+
+    fn step(
+        &mut self,
+        mut work: Recording,
+        table: &LaneTable,
+        lanes: &[&Lane],
+    ) -> Result<Vec<f64>> {
+        let data = &self.batch.data;
+        let sums = table.strip_sums(self.batch.gpu)?;
+        // The first pass starts from the data, so the first step has three.
+        for _ in 0..if self.passes == 0 { 3 } else { 2 } {
+            let to = &self.states[self.passes as usize % 2];
+            let from = &self.states[1 - self.passes as usize % 2];
+            let x = if self.passes == 0 { data } else { &from.x };
+            let [y, x, p, x_out, p_out] = [data, x, &from.p, &to.x, &to.p].map(Into::into);
+            let bindings = [y, x, p, x_out, p_out, (&sums).into()];
+            let iterations = self.passes * self.batch.strips.stages;
+            table.dispatch(&mut work, &self.kernel, &bindings, &[iterations]);
+            self.passes += 1;
+        }
+        let distance = |([gap, removed], lane): ([f64; 2], &&Lane)| {
+            (gap / self.tolerance(lane.alpha, removed)).sqrt()
+        };
+        Ok(table.reduce(work, &sums)?.into_iter().zip(lanes).map(distance).collect())
+    }
+
+    fn solution(&self) -> &Plane {
+        &self.states[0].x
+    }
+}

@@ -1,0 +1,105 @@
+//! The main command when all goes well.
+
+use crate::folder::Folder;
+use crate::support::{asset, asset_path, rms};
+
+#[test]
+fn the_sample_comes_out_clean_with_no_options() {
+    let folder = Folder::new();
+    std::fs::copy(asset_path("sample.png"), folder.path("my.photo.png")).unwrap();
+    let outcome = folder.succeed("my.photo.png");
+    assert!(rms(&asset("astronaut.png"), &folder.image("my.photo.denoised.png")) < 7.5);
+
+    let adapter = &denoise_image::adapters().unwrap()[0];
+    for part in [&adapter.name, "σ ", "α ", " s on "] {
+        assert!(outcome.stderr.contains(part), "{}", outcome.stderr);
+    }
+    let is_software = adapter.kind == denoise_image::AdapterKind::Software;
+    assert_eq!(outcome.stderr.matches("no GPU was found").count(), usize::from(is_software));
+    assert_eq!(outcome.stdout, "");
+}
+
+#[test]
+fn two_runs_give_the_same_bytes() {
+    let folder = Folder::new();
+    folder.succeed("noisy.png -o a.png");
+    assert_eq!(folder.succeed("noisy.png -o b.png --quiet --adapter 0").stderr, "");
+    assert!(folder.read("a.png") == folder.read("b.png"));
+}
+
+#[test]
+fn json_describes_the_result() {
+    let folder = Folder::new();
+    let json =
+        &folder.succeed("noisy.png --rule upre --sigma 20 --reference clean.png --json").json()[0];
+    let text =
+        ["input", "output", "status", "prior", "rule"].map(|key| json[key].as_str().unwrap());
+    assert_eq!(text, ["noisy.png", "noisy.denoised.png", "ok", "tv", "upre"]);
+    assert!(json["error"].is_null() && json["adapter"].is_string());
+    assert_eq!(
+        (json["sigma"].to_string(), json["warnings"].to_string()),
+        ("[20.0]".into(), "[]".into())
+    );
+
+    let number = |value: &serde_json::Value| value.as_f64().unwrap();
+    assert!((10.0..30.0).contains(&number(&json["alpha"][0])));
+    assert!((number(&json["flux_ratio"]) - 1.0).abs() < 1e-3 && number(&json["seconds"]) > 0.0);
+    for key in ["alpha", "residual", "penalty", "df", "score"] {
+        assert!(json["curve"][0][3][key].is_number());
+    }
+    let [before, after] = ["noisy.png", "noisy.denoised.png"]
+        .map(|name| rms(&folder.image("clean.png"), &folder.image(name)));
+    assert!((number(&json["psnr"]) - 20.0 * (255.0 / after).log10()).abs() < 1e-9);
+    assert!((number(&json["isnr"]) - 20.0 * (before / after).log10()).abs() < 1e-9);
+    assert!((0.6..1.0).contains(&number(&json["ssim"])));
+}
+
+#[test]
+fn warnings_reach_stderr_and_json() {
+    let outcome = Folder::new().succeed("noisy.png --rule chi2 --sigma 900 --json --quiet");
+    let warning = &outcome.json()[0]["warnings"][0];
+    assert_eq!(warning["code"], "no-root");
+    assert!(outcome.stderr.contains(warning["message"].as_str().unwrap()));
+}
+
+#[test]
+fn an_existing_output_is_refused_skipped_or_replaced() {
+    let folder = Folder::new();
+    folder.write("out.png", "precious");
+    folder.fail("noisy.png -o out.png", 1, "--force");
+    assert_eq!(
+        folder.succeed("noisy.png -o out.png --skip-existing --json").json()[0]["status"],
+        "skipped"
+    );
+    assert_eq!(folder.read("out.png"), b"precious");
+    folder.succeed("noisy.png -o out.png --force --alpha 0");
+    assert!(folder.image("out.png") == folder.image("noisy.png"));
+}
+
+#[test]
+fn a_bad_file_does_not_stop_the_others() {
+    let folder = Folder::new();
+    folder.write("bad.png", "text");
+    let outcome = folder.run("noisy.png bad.png clean.png -o new/out --json");
+    let statuses: Vec<_> = outcome.json().iter().map(|line| line["status"].clone()).collect();
+    assert_eq!((outcome.status, statuses), (1, vec!["ok".into(), "failed".into(), "ok".into()]));
+    assert!(outcome.json()[1]["error"].as_str().unwrap().contains("bad.png"));
+    let written =
+        ["noisy", "bad", "clean"].map(|name| folder.path(&format!("new/out/{name}.png")).exists());
+    assert_eq!(written, [true, false, true]);
+}
+
+#[test]
+fn unusual_names_work() {
+    let folder = Folder::new();
+    let names = [
+        ("café noir.PNG", "café noir.denoised.PNG"),
+        ("a.jpg", "a.denoised.png"),
+        ("b", "b.denoised.png"),
+    ];
+    for (input, _) in names {
+        folder.write(input, folder.read("noisy.png"));
+    }
+    folder.command().args(names.map(|pair| pair.0)).args(["--alpha", "0"]).assert().success();
+    assert!(names.iter().all(|(_, output)| folder.image(output) == folder.image("noisy.png")));
+}

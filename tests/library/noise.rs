@@ -1,0 +1,96 @@
+//! Estimating the noise.
+
+use crate::scenes::*;
+use denoise_image::{add_noise, sigma_for_bsnr};
+
+fn estimate(image: &Image) -> f64 {
+    restore(image, &auto().alpha(0.0)).channels[0].sigma
+}
+
+#[test]
+fn white_noise_is_measured_in_every_channel() {
+    for name in ["camera.png", "coins.png", "astronaut.png"] {
+        for sigma in [15.0, 50.0] {
+            let input = noisy(&photo(name, (0, 0), (256, 256)), sigma);
+            for channel in restore(&input, &auto().alpha(0.0)).channels {
+                assert_near(channel.sigma, sigma, 0.04);
+            }
+        }
+    }
+}
+
+#[test]
+fn noise_of_one_level_is_measured() {
+    let ramp = draw((200, 200), Grey, F32, |x, _, _| 100.0 + x as f64 / 20.0);
+    let rounded = map(&noisy(&ramp, 1.0), U8, |value| value);
+    assert_near(estimate(&rounded), (1.0 + 1.0 / 12.0_f64).sqrt(), 0.05);
+}
+
+#[test]
+fn thin_images_and_those_full_of_holes_are_measured() {
+    for part in [(4000, 1), (1, 4000), (5, 900)] {
+        assert_near(
+            estimate(&noisy(&draw(part, Grey, F32, |x, y, _| (x + y) as f64), 9.0)),
+            9.0,
+            0.08,
+        );
+    }
+    let holes = draw(
+        (200, 200),
+        Grey,
+        F32,
+        |x, y, _| if x % 8 == 7 && y % 8 == 7 { f64::NAN } else { 5.0 },
+    );
+    assert_near(estimate(&noisy(&holes, 9.0)), 9.0, 0.08);
+}
+
+#[test]
+fn a_flat_frame_changes_neither_sigma_nor_any_rule() {
+    let picture = noisy(&camera((160, 160)), 15.0);
+    let at = sampler(&picture);
+    let inside = |i: usize| (403..563).contains(&i);
+    for frame in [0.0, 128.0] {
+        let framed = draw((900, 900), Grey, F32, |x, y, c| {
+            if inside(x) && inside(y) { at(x - 403, y - 403, c) } else { frame }
+        });
+        assert_near(estimate(&framed), 15.0, 0.05);
+        for rule in [Rule::Upre, Rule::Gcv, Rule::Chi2] {
+            let [alone, framed] =
+                [&picture, &framed].map(|i| restore(i, &tv().rule(rule)).channels[0].alpha);
+            assert_near(framed, alone, 0.2);
+        }
+    }
+}
+
+#[test]
+fn clipped_shadows_and_plateaus_are_ignored() {
+    let ramp = noisy(&draw((400, 200), Grey, F32, |x, _, _| x as f64 * 0.5 - 120.0), 12.0);
+    let shadows = map(&ramp, U8, |value| value);
+    let twelve_bits = map(&ramp, U16, |value| (4095.0 - value).min(4095.0));
+    let offset = map(&ramp, U16, |value| value.max(0.0) + 32768.0);
+    for image in [shadows, twelve_bits, offset] {
+        assert_near(estimate(&image), 12.0, 0.05);
+    }
+}
+
+#[test]
+fn hot_pixels_are_ignored() {
+    let hot = draw(
+        (128, 128),
+        Grey,
+        U16,
+        |x, y, _| if (x * 7 + y * 131) % 499 == 0 { 6e4 } else { 80.0 },
+    );
+    assert_near(estimate(&noisy(&hot, 4.0)), 4.0, 0.06);
+}
+
+#[test]
+fn synthetic_noise_has_its_level_and_seed_and_spares_alpha() {
+    let clean =
+        draw((100, 100), GreyAlpha, F32, |x, _, c| if c == 1 { 0.5 } else { (x % 2 * 20) as f64 });
+    let [first, again, other] = [1, 1, 2].map(|seed| add_noise(&clean, 3.0, seed).unwrap());
+    assert!(first == again && first != other);
+    assert_near(rms(&clean, &first), 3.0, 0.03);
+    assert!(first.values().skip(1).step_by(2).all(|alpha| alpha == 0.5));
+    assert_near(sigma_for_bsnr(&clean, 20.0), 1.0, 1e-9);
+}

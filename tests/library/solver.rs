@@ -1,0 +1,113 @@
+//! TV at a fixed α, against the f64 reference and closed forms.
+
+use crate::reference;
+use crate::scenes::*;
+use denoise_image::{Channels, Strength};
+
+#[test]
+fn tv_matches_the_reference_on_sizes_that_straddle_strips() {
+    for prior in [Prior::Tv, Prior::TvAniso] {
+        for part in [(101, 103), (45, 45), (64, 97), (9, 200), (1, 150), (150, 1), (2, 3)] {
+            let input = noisy(&camera(part), 25.0);
+            for (alpha, limit) in [(19.0, 0.35), (100.0, 0.7)] {
+                let result = restore(&input, &auto().prior(prior).alpha(alpha));
+                let error = rms(&reference::denoise(&input, prior, alpha), &result.image);
+                assert!(error < limit, "{prior:?} {part:?} α = {alpha}: {error}");
+                assert_eq!(result.warnings, []);
+            }
+        }
+    }
+}
+
+#[test]
+fn each_side_of_a_step_moves_by_alpha_over_its_width() {
+    let step = |low, high| draw((32, 9), Grey, F32, move |x, _, _| if x < 8 { low } else { high });
+    for prior in [Prior::Tv, Prior::TvAniso] {
+        let result = restore(&step(10.0, 110.0), &auto().prior(prior).alpha(48.0));
+        assert_below(rms(&result.image, &step(10.0 + 48.0 / 8.0, 110.0 - 48.0 / 24.0)), 0.5);
+    }
+}
+
+#[test]
+fn an_enormous_alpha_gives_the_mean() {
+    let input = noisy(&camera((60, 50)), 25.0);
+    let mean = input.values().sum::<f64>() / 3000.0;
+    for alpha in [1e4, 1e30] {
+        let result = restore(&input, &tv().alpha(alpha));
+        assert_below(rms(&result.image, &map(&input, F32, |_| mean)), 0.5);
+        assert_eq!(result.warnings, []);
+    }
+}
+
+#[test]
+fn a_vanishing_alpha_gives_the_input() {
+    let input = noisy(&asset("astronaut.png"), 25.0);
+    for alpha in [0.0, 1e-300, 1e-4] {
+        let result = restore(&input, &tv().alpha(alpha));
+        assert!(result.image == input && result.warnings.is_empty(), "α = {alpha}");
+    }
+}
+
+#[test]
+fn a_hot_pixel_does_not_stop_the_solver_early() {
+    let at = sampler(&noisy(&camera((64, 64)), 25.0));
+    let input =
+        draw((64, 64), Grey, F32, |x, y, c| if (x, y) == (30, 30) { 6e5 } else { at(x, y, c) });
+    let result = restore(&input, &tv().alpha(19.0));
+    assert_below(rms(&reference::denoise(&input, Prior::Tv, 19.0), &result.image), 0.35);
+    assert_eq!(result.warnings, []);
+}
+
+#[test]
+fn a_wide_flat_frame_does_not_stop_the_solver_early() {
+    let input = noisy(&camera((40, 40)), 25.0);
+    let at = sampler(&input);
+    let framed = |side| {
+        draw((side, side), Grey, F32, |x, y, c| if x.max(y) < 40 { at(x, y, c) } else { 99.0 })
+    };
+    let [tight, wide] = [80, 800].map(|side| restore(&framed(side), &tv().alpha(19.0)).image);
+    assert_below(rms(&crop(&tight, (0, 0), (40, 40)), &crop(&wide, (0, 0), (40, 40))), 0.3);
+}
+
+#[test]
+fn colour_is_solved_in_an_orthonormal_basis_with_an_alpha_for_each_channel() {
+    let input = noisy(&photo("astronaut.png", (100, 80), (50, 41)), 25.0);
+    let alphas = [15.0, 30.0, 45.0];
+    let opponent = [([1., 1., 1.], 3_f64), ([1., 0., -1.], 2.), ([1., -2., 1.], 6.)]
+        .map(|(axis, squares)| axis.map(|weight: f64| weight / squares.sqrt()));
+    let identity = [[1., 0., 0.], [0., 1., 0.], [0., 0., 1.]];
+    let at = sampler(&input);
+    for (channels, basis) in [(Channels::Auto, opponent), (Channels::Independent, identity)] {
+        let solved = [0, 1, 2].map(|k| {
+            let plane = draw((50, 41), Grey, F32, |x, y, _| {
+                (0..3).map(|c| basis[k][c] * at(x, y, c)).sum()
+            });
+            sampler(&reference::denoise(&plane, Prior::Tv, alphas[k]))
+        });
+        let expected = draw((50, 41), Rgb, F32, |x, y, c| {
+            (0..3).map(|k| basis[k][c] * solved[k](x, y, 0)).sum()
+        });
+        let options = tv().channels(channels).strength(Strength::Fixed(alphas.into()));
+        assert_below(rms(&expected, &restore(&input, &options).image), 0.5);
+    }
+}
+
+#[test]
+fn tiles_leave_no_seams_in_a_faint_gradient() {
+    let input = noisy(&draw((1031, 707), Grey, F32, |x, y, _| (x + y) as f64 / 100.0), 2.0);
+    let options = tv().alpha(3.0);
+    let whole = restore(&input, &options).image;
+    let tiled = restore(&input, &options.max_memory(8 << 20)).image;
+    let worst = whole.values().zip(tiled.values()).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+    assert_below(worst, 0.1);
+}
+
+#[test]
+fn an_image_longer_than_any_texture_is_tiled() {
+    let row = noisy(&draw((150_001, 1), Grey, F32, |x, _, _| (x / 50 % 2 * 100) as f64), 10.0);
+    let at = sampler(&row);
+    let column = draw((1, 150_001), Grey, F32, |_, y, _| at(y, 0, 0));
+    let [across, down] = [row, column].map(|image| restore(&image, &tv().alpha(10.0)).image);
+    let down = sampler(&down);
+    assert_below(rms(&across, &draw((150_001, 1), Grey, F32, |x, _, _| down(0, x, 0))), 0.1);
+}

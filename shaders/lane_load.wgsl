@@ -11,13 +11,19 @@ fn lane_data(lane: Lane, at: vec2i) -> vec4f {
         valid &= decode(quad[CHANNELS - 1]) > vec4f();
     }
     var values = vec4f();
+    var guide = vec4f();
     for (var colour = 0; colour < COLOURS; colour++) {
         valid &= is_finite(quad[colour]);
-        values += (decode(quad[colour]) - lane.centre[colour]) * lane.to_lane[colour];
+        let centred = decode(quad[colour]) - lane.centre[colour];
+        values += centred * lane.to_lane[colour];
+        guide += centred * lane.to_guide[colour];
     }
     valid &= abs(values) < vec4(MAX_VALUE);
-    let probe = white_probe(lane.corner.x + columns, lane.corner.y + u32(at.y), lane.probe_seed);
-    return select(vec4(VOID), values + lane.probe_gain * probe, valid);
+    if lane.probe_draw > 0 {
+        let brightness = sum(select(vec4f(), guide, valid)) / max(sum(vec4f(valid)), 1);
+        values += probe(lane, at, brightness);
+    }
+    return select(vec4(VOID), values, valid);
 }
 
 @compute @workgroup_size(GROUP_SIZE)

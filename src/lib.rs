@@ -40,7 +40,7 @@ mod solver;
 pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, AdapterKind, adapters};
 pub use metrics::{Comparison, compare, flux, mean_squared_error};
-pub use noise::{add_noise, sigma_for_bsnr};
+pub use noise::{Noise, NoiseReport, add_noise, sigma_for_bsnr};
 pub use operator::Channels;
 pub use prior::Prior;
 pub use raster::{Image, Layout, SampleType, Samples, Shape};

@@ -8,10 +8,14 @@ struct Lane {
     centre: vec3f,
     alpha: f32,
     to_lane: vec3f,
-    // Scales the noise that is added to the data; 0 for none.
-    probe_gain: f32,
+    // Which draw of the probe is added to the data; 0 for none.
+    probe_draw: u32,
     to_colour: vec3f,
-    probe_seed: u32,
+    first_probe_quad: u32,
+    // As `to_lane`, for the channel whose brightness sets the level of the noise.
+    to_guide: vec3f,
+    // Pixels in a row: the last quad may be partly empty.
+    width: u32,
     // The lane's place in the planes, in texels.
     origin: vec2i,
     size: vec2i,
@@ -22,8 +26,6 @@ struct Lane {
     core_end: vec2i,
     // Added to a position in the core, gives the texel of the partner's same pixels.
     partner_origin: vec2i,
-    // Pixels in a row: the last quad may be partly empty.
-    width: u32,
     first_sample_word: u32,
     first_strip: u32,
     strip_rows: i32,

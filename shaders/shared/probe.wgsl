@@ -1,14 +1,14 @@
-// Noise for probes. It depends on the pixel's place in the image, not on the lane that holds it.
+// Probes. Each is a square pattern of noise in reading order, then the curve of its variance.
 
-// Each multiplication carries low bits up and each shift brings high bits down.
-fn scramble(words: vec4u) -> vec4u {
-    var mixed = (words ^ (words >> vec4(16))) * 0x9e3779b1u;
-    mixed = (mixed ^ (mixed >> vec4(15))) * 0x85ebca77u;
-    return mixed ^ (mixed >> vec4(13));
-}
+@group(0) @binding(3) var<storage, read> noise_tables: array<vec4f>;
 
-// Independent draws of ±1.
-fn white_probe(columns: vec4u, row: u32, seed: u32) -> vec4f {
-    let bits = scramble(scramble(scramble(vec4(row + (seed << 24))) + columns));
-    return select(vec4(-1f), vec4(1f), bits >= vec4(0x80000000u));
+const PROBE_QUADS = u32(PROBE_SIDE) / 4;
+
+fn probe(lane: Lane, at: vec2i, brightness: f32) -> vec4f {
+    // Each draw shifts the pattern far further than noise is correlated.
+    var place = lane.corner / vec2(4, 1) + vec2u(at) + lane.probe_draw * vec2(22u, 56u);
+    // So does each repeat, or a thin image would see only a few rows or columns of it.
+    place += (place / vec2(PROBE_QUADS, PROBE_SIDE)).yx * vec2(7u, 19u);
+    let pattern = noise_tables[lane.first_probe_quad + place.y % PROBE_SIDE * PROBE_QUADS + place.x % PROBE_QUADS];
+    return pattern * sqrt(curve_at(lane.first_probe_quad + PROBE_SIDE * PROBE_QUADS, brightness));
 }

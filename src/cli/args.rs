@@ -1,7 +1,7 @@
 //! The command line.
 
 use clap::{Parser, Subcommand};
-use denoise_image::{Channels, Options, Prior, Rule, Strength};
+use denoise_image::{Channels, Noise, Options, Prior, Rule, Strength};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -67,7 +67,15 @@ pub struct RestoreArgs {
     alpha: Option<Vec<f64>>,
     /// The standard deviation of white noise, in sample units [default: estimated]
     #[arg(long, help_heading = "Method", value_name = "S", allow_negative_numbers = true)]
-    pub sigma: Option<f64>,
+    sigma: Option<f64>,
+    /// Sample units per photoelectron: the noise's variance is G × sample + R²
+    #[arg(long, help_heading = "Method", value_name = "G", allow_negative_numbers = true)]
+    #[arg(conflicts_with = "sigma")]
+    gain: Option<f64>,
+    /// The noise's standard deviation in the dark, in sample units
+    #[arg(long, help_heading = "Method", value_name = "R", allow_negative_numbers = true)]
+    #[arg(requires = "gain", default_value_t = 0.0)]
+    read_noise: f64,
     /// How to solve a colour image
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
     channels: Channels,
@@ -81,13 +89,18 @@ pub struct RestoreArgs {
 }
 
 impl RestoreArgs {
+    pub fn noise(&self) -> Noise {
+        let camera = self.gain.map(|gain| Noise::Camera { gain, read_noise: self.read_noise });
+        self.sigma.map(|sigma| Noise::White { sigma }).or(camera).unwrap_or_default()
+    }
+
     /// Everything but the reference image.
     pub fn options<'a>(&self) -> Options<'a> {
         let strength = self.alpha.clone().map(Strength::Fixed).or(self.rule.map(Strength::Rule));
         Options::default()
             .prior(self.prior)
             .strength(strength.unwrap_or_default())
-            .sigma(self.sigma)
+            .noise(self.noise())
             .channels(self.channels)
             .max_memory(self.max_memory)
     }

@@ -36,6 +36,7 @@ pub fn describe(record: &Record) -> Value {
         "channels": per_channel(|channel| json!(channel.name)),
         "alpha": per_channel(|channel| json!(channel.alpha)),
         "sigma": per_channel(|channel| json!(channel.sigma)),
+        "noise": per_channel(|channel| json!(channel.noise)),
         "psnr": quality.map(|quality| quality.comparison.psnr),
         "ssim": quality.map(|quality| quality.comparison.ssim),
         "isnr": quality.map(|quality| quality.isnr),

@@ -3,7 +3,7 @@
 use super::args::RestoreArgs;
 use super::restore::{Done, Record};
 use clap::ValueEnum;
-use denoise_image::{Progress, Stage};
+use denoise_image::{Noise, NoiseReport, Progress, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Arguments;
 use std::io::Write;
@@ -31,7 +31,7 @@ pub fn summarise(record: &Record, args: &RestoreArgs) {
             if !args.quiet {
                 let (seconds, adapter) = (record.seconds, record.adapter);
                 say(format_args!("{input} → {output} in {seconds:.2} s on {adapter}"));
-                describe(done, args.sigma.is_some());
+                describe(done, args.noise() != Noise::Estimated);
             }
             for warning in &done.restored.warnings {
                 say(format_args!("warning: {input}: {warning}"));
@@ -47,13 +47,28 @@ fn describe(Done { restored, quality, .. }: &Done, is_sigma_given: bool) {
     let width = restored.channels.iter().map(|channel| channel.name.len()).max().unwrap_or(0);
     for channel in &restored.channels {
         let [sigma, alpha] = [channel.sigma, channel.alpha].map(rounded);
-        let channel = channel.name;
-        say(format_args!("  {channel:width$}  σ {sigma} ({source})  α {alpha} ({prior}, {rule})"));
+        let (noise, channel) = (noise_traits(&channel.noise), channel.name);
+        say(format_args!(
+            "  {channel:width$}  σ {sigma} ({source}{noise})  α {alpha} ({prior}, {rule})"
+        ));
     }
     if let Some(quality) = quality {
         let (psnr, ssim, isnr) = (quality.comparison.psnr, quality.comparison.ssim, quality.isnr);
         say(format_args!("  PSNR {psnr:.2} dB  SSIM {ssim:.4}  ISNR {isnr:.2} dB"));
     }
+}
+
+/// How the noise differs from even, white noise.
+fn noise_traits(noise: &NoiseReport) -> String {
+    let mut traits = String::new();
+    if let [[_, dark], .., [_, bright]] = noise.levels[..] {
+        traits += &format!(", {} in the dark to {} in the light", rounded(dark), rounded(bright));
+    }
+    let [across, down] = noise.correlation;
+    if noise.correlation != [0.0; 2] {
+        traits += &format!(", correlation {:.2}", (across + down) / 2.0);
+    }
+    traits
 }
 
 /// The name that the command line uses.

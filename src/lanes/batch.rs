@@ -2,6 +2,7 @@
 
 use super::Lane;
 use super::atlas::Atlas;
+use super::probes::{self, ProbeTable};
 use super::samples::{self, SampleLayout};
 use super::table::{LaneRecord, LaneTable, StripShape};
 use crate::gpu::{Buffer, Gpu, Plane, Recording, shader};
@@ -67,9 +68,11 @@ impl<'a> Batch<'a> {
     ) -> Result<(Self, Recording<'a>)> {
         let atlas = Atlas::pack(lanes, gpu.max_plane_side());
         let layout = SampleLayout::of(lanes);
+        let mut probes = ProbeTable::default();
         let mut records: Vec<LaneRecord> = Vec::with_capacity(lanes.len());
         for (index, lane) in lanes.iter().enumerate() {
             records.push(LaneRecord::new(lane, atlas.origins[index], layout.first_bytes[index]));
+            records[index].first_probe_quad = probes.place(lane);
             let partner = records[index - lane.partner_distance];
             records[index].pair_with(partner);
         }
@@ -84,9 +87,10 @@ impl<'a> Batch<'a> {
             records,
         };
         let kernel = strips.kernel("lane_load", shader!("lane_load"));
-        let kernel = samples::link(lanes[0].image, kernel.include(shader!("shared/probe")));
+        let kernel = samples::link(lanes[0].image, probes::link(kernel));
         let mut work = gpu.record();
-        let bindings = [(&batch.samples).into(), (&batch.data).into()];
+        let probes = probes.upload(gpu)?;
+        let bindings = [(&batch.samples).into(), (&batch.data).into(), (&probes).into()];
         batch.table.dispatch(&mut work, &kernel, &bindings, &[]);
         Ok((batch, work))
     }

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod batch;
+mod probes;
 mod samples;
 mod table;
 #[cfg(test)]
@@ -38,8 +39,9 @@ pub(crate) struct Lane<'a> {
     pub channel: &'a Channel,
     /// In normalised units. At 0 the solution is the data.
     pub alpha: f64,
-    /// Noise added to the data. A lane with a probe stops when its partner does.
-    pub probe: Option<Probe>,
+    /// Noise added to the data. A lane with a probe stops when its partner does. Each distance
+    /// from the partner gives another draw.
+    pub probe: Option<&'a Probe>,
     /// How many places earlier in the batch the partner is: the lane, with the same core, that
     /// the paired sums compare this one with. 0 for none.
     pub partner_distance: usize,

@@ -42,23 +42,25 @@ pub(super) struct LaneRecord {
     pub centre: [f32; 3],
     pub alpha: f32,
     pub to_lane: [f32; 3],
-    pub probe_gain: f32,
+    pub probe_draw: u32,
     pub to_colour: [f32; 3],
-    pub probe_seed: u32,
+    pub first_probe_quad: u32,
+    pub to_guide: [f32; 3],
+    pub width: u32,
     pub origin: [i32; 2],
     pub size: [i32; 2],
     pub corner: [u32; 2],
     pub core_start: [i32; 2],
     pub core_end: [i32; 2],
     pub partner_origin: [i32; 2],
-    pub width: u32,
     pub first_sample_word: u32,
     pub first_strip: u32,
     pub strip_rows: i32,
+    pub padding: u32,
 }
 
 impl LaneRecord {
-    /// A record that is its own partner and has no strips yet.
+    /// A record that is its own partner, and has no strips or place for its probe yet.
     pub fn new(lane: &Lane, origin: [usize; 2], first_sample_byte: usize) -> Self {
         let (core, area) = (lane.region.core, lane.region.with_halo);
         let within = |x: usize, y: usize| [(x - area.left).div_ceil(QUAD), y - area.top];
@@ -67,9 +69,10 @@ impl LaneRecord {
             centre: lane.channel.centre,
             alpha: lane.alpha as f32,
             to_lane: lane.channel.from_colour.map(|weight| weight as f32),
-            probe_gain: lane.probe.map_or(0.0, |probe| probe.gain as f32),
+            probe_draw: lane.probe.map_or(0, |_| lane.partner_distance as u32),
             to_colour: lane.channel.to_colour.map(|weight| weight as f32),
-            probe_seed: lane.probe.map_or(0, |probe| probe.seed),
+            first_probe_quad: 0,
+            to_guide: lane.channel.to_guide.map(|weight| weight as f32),
             origin: signed(origin),
             size: signed([area.quads(), area.height()]),
             corner: [area.left as u32, area.top as u32],
@@ -80,6 +83,7 @@ impl LaneRecord {
             first_sample_word: (first_sample_byte / size_of::<u32>()) as u32,
             first_strip: 0,
             strip_rows: 0,
+            padding: 0,
         }
     }
 

@@ -1,7 +1,7 @@
 use super::table::LaneRecord;
 use super::*;
 use crate::gpu::{Gpu, struct_layout};
-use crate::noise::NoiseModel;
+use crate::noise::{NoiseModel, Probe};
 use crate::solver::{PrimalDual, solve};
 use crate::{Layout, Prior, SampleType, Shape, add_noise};
 
@@ -10,6 +10,7 @@ const PLAIN: Channel = Channel {
     centre: [0.0; 3],
     from_colour: [1., 0., 0.],
     to_colour: [1.; 3],
+    to_guide: [1., 0., 0.],
     scale: 1.0,
 };
 
@@ -34,8 +35,8 @@ fn the_host_record_matches_the_shader_struct() {
         };
     }
     let host = offsets!(
-        centre alpha to_lane probe_gain to_colour probe_seed origin size corner core_start core_end
-        partner_origin width first_sample_word first_strip strip_rows
+        centre alpha to_lane probe_draw to_colour first_probe_quad to_guide width origin size corner core_start core_end
+        partner_origin first_sample_word first_strip strip_rows
     );
     let shader = struct_layout(&StripShape::HARDWARE.kernel("layout", ""), "Lane");
     assert_eq!(shader, (host, size_of::<LaneRecord>()));
@@ -100,21 +101,21 @@ fn a_lane_gives_the_same_sums_alone_and_in_a_batch() {
 }
 
 #[test]
-fn probes_depend_on_place_and_seed_only() {
+fn probes_depend_on_place_and_draw_only() {
     let image = noise_image(200, 200, 4);
     let core = Rect { left: 40, top: 40, right: 168, bottom: 168 };
-    let noise = NoiseModel { sigma: 10.0 };
-    let lane = |halo, seed: Option<u32>, partner_distance| Lane {
-        probe: seed.map(|seed| noise.probe(seed)),
+    let probe = Probe::new(&NoiseModel::white(10.0), 0.0);
+    let lane = |halo, partner_distance| Lane {
+        probe: (partner_distance > 0).then_some(&probe),
         partner_distance,
         ..Lane::new(&image, Region::new(&image, core, halo), &PLAIN, 0.0)
     };
-    let lanes = [lane(0, None, 0), lane(8, Some(1), 1), lane(20, Some(1), 1), lane(8, Some(2), 1)];
+    let lanes = [lane(0, 0), lane(8, 1), lane(20, 1), lane(8, 2)];
     let gpu = Gpu::open(None).unwrap();
     let sums = sums(&gpu, StripShape::for_device(&gpu), &lanes);
     // The identity has one degree of freedom per pixel.
-    let df_per_pixel = |lane: usize| noise.df(sums[lane].covariance) / core.pixels() as f64;
-    assert!((df_per_pixel(1) - 1.0).abs() < 1e-4);
+    let df_per_pixel = |lane: usize| probe.df(sums[lane].covariance) / core.pixels() as f64;
+    assert!((df_per_pixel(1) - 1.0).abs() < 0.03);
     assert_eq!(df_per_pixel(2), 0.0);
-    assert!((df_per_pixel(3) - 2.0).abs() < 0.06, "two seeds must be independent");
+    assert!((df_per_pixel(3) - 2.0).abs() < 0.08, "two draws must be independent");
 }

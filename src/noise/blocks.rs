@@ -1,5 +1,7 @@
 //! Finding the small blocks of a survey in which noise can be measured.
 
+use super::curve::mean;
+use crate::operator::Channel;
 use crate::raster::{Colour, SampleType, Survey};
 
 /// Block sizes, best first. The later ones serve thin images, tiny ones and those full of holes.
@@ -10,44 +12,82 @@ const MIN_BLOCKS: usize = 4;
 /// used only if there are too few others.
 const CLIPPED_SHARES: [f64; 2] = [0.04, 1.0];
 
-/// Blocks of one size, each in reading order.
+/// The blocks of a survey that are not flat.
+#[derive(Default)]
 pub(super) struct Blocks {
     pub width: usize,
     pub height: usize,
-    pub colours: Vec<Vec<Colour>>,
+    pub all: Vec<Block>,
+    /// Whether the measurable blocks are free of clipping.
+    pub avoids_clipping: bool,
+    /// The most clipping that a measurable block may have. `None` if the image shows no noise.
+    clipping_limit: Option<f64>,
 }
 
-struct Block {
-    colours: Vec<Colour>,
-    clipped_share: f64,
+pub(super) struct Block {
+    /// In reading order.
+    pub colours: Vec<Colour>,
+    mean: Colour,
+    /// For each colour.
+    clipped_shares: [f64; 3],
     is_drawn: bool,
 }
 
-/// `None` if the image shows no noise.
-pub(super) fn noisy_blocks(survey: &Survey, sample_type: SampleType) -> Option<Blocks> {
-    let level = if sample_type.max_value().is_some() { 1.0 } else { 0.0 };
-    let extremes = survey.extremes();
-    let (width, height, blocks) = SIZES.into_iter().find_map(|[width, height]| {
-        let blocks: Vec<_> = varied_blocks(survey, width, height)
-            .map(|colours| Block {
-                clipped_share: clipped_share(&colours, extremes),
+impl Block {
+    pub fn brightness(&self, channel: &Channel) -> f64 {
+        channel.guide(self.mean)
+    }
+
+    /// The share of a channel's noise that comes from clipped samples.
+    pub fn clipped_share_in(&self, channel: &Channel) -> f64 {
+        let weights = channel.from_colour.map(|weight| (weight * channel.scale).powi(2));
+        (0..3).map(|c| weights[c] * self.clipped_shares[c]).sum()
+    }
+
+    fn is_clipped_beyond(&self, limit: f64) -> bool {
+        self.clipped_shares.iter().any(|&share| share > limit)
+    }
+}
+
+impl Blocks {
+    pub fn find(survey: &Survey, sample_type: SampleType) -> Self {
+        let level = if sample_type.max_value().is_some() { 1.0 } else { 0.0 };
+        let extremes = survey.extremes();
+        let of_size = |[width, height]: [usize; 2]| {
+            let block = |colours: Vec<Colour>| Block {
+                mean: [0, 1, 2].map(|c| mean(colours.iter().map(|colour| colour[c].into())) as f32),
+                clipped_shares: clipped_shares(&colours, extremes),
                 is_drawn: is_drawn(&colours, width, level),
                 colours,
-            })
-            .collect();
-        (blocks.len() >= MIN_BLOCKS).then_some((width, height, blocks))
-    })?;
+            };
+            let all: Vec<_> = varied_blocks(survey, width, height).map(block).collect();
+            let clipping_limit = CLIPPED_SHARES.into_iter().find(|&limit| shows_noise(&all, limit));
+            let avoids_clipping = clipping_limit == Some(CLIPPED_SHARES[0]);
+            Self { width, height, all, avoids_clipping, clipping_limit }
+        };
+        let mut found = SIZES.into_iter().map(of_size);
+        found.find(|blocks| blocks.all.len() >= MIN_BLOCKS).unwrap_or_default()
+    }
 
-    // A drawing has a few dense blocks that pass for noise; a noisy image has mostly such.
-    let is_candidate = |block: &Block, limit| block.clipped_share <= limit;
-    let is_noisy = |block: &Block, limit| is_candidate(block, limit) && !block.is_drawn;
-    let limit = CLIPPED_SHARES.into_iter().find(|&limit| {
-        let candidates = blocks.iter().filter(|block| is_candidate(block, limit)).count();
-        let noisy = blocks.iter().filter(|block| is_noisy(block, limit)).count();
-        noisy >= MIN_BLOCKS.max(candidates / 2).max(blocks.len() / 20)
-    })?;
-    let noisy = blocks.into_iter().filter(|block| is_noisy(block, limit));
-    Some(Blocks { width, height, colours: noisy.map(|block| block.colours).collect() })
+    /// The guide's lowest value in any pixel.
+    pub fn darkest(&self, channel: &Channel) -> f64 {
+        let colours = self.all.iter().flat_map(|block| &block.colours);
+        colours.map(|&colour| channel.guide(colour)).fold(f64::MAX, f64::min)
+    }
+
+    /// The blocks in which noise can be measured.
+    pub fn measurable(&self) -> impl Iterator<Item = &Block> {
+        let is_clear =
+            |block: &Block| self.clipping_limit.is_some_and(|l| !block.is_clipped_beyond(l));
+        self.all.iter().filter(move |block| !block.is_drawn && is_clear(block))
+    }
+}
+
+/// A drawing has a few dense blocks that pass for noise; a noisy image has mostly such.
+fn shows_noise(blocks: &[Block], clipping_limit: f64) -> bool {
+    let candidates = blocks.iter().filter(|block| !block.is_clipped_beyond(clipping_limit));
+    let noisy = candidates.clone().filter(|block| !block.is_drawn).count();
+    noisy >= MIN_BLOCKS.max(candidates.count() / 2).max(blocks.len() / 20)
 }
 
 /// Every block that is whole, has no missing pixel and is not flat.
@@ -66,11 +106,10 @@ fn varied_blocks(
 
 /// The image's own extremes stand for black and white, so a 12-bit plateau in a 16-bit file
 /// counts too. A colour that never changes is unused, not clipped.
-fn clipped_share(colours: &[Colour], [low, high]: [Colour; 2]) -> f64 {
-    let is_clipped = |colour: &&Colour| {
-        (0..3).any(|c| low[c] < high[c] && (colour[c] == low[c] || colour[c] == high[c]))
-    };
-    colours.iter().filter(is_clipped).count() as f64 / colours.len() as f64
+fn clipped_shares(colours: &[Colour], [low, high]: [Colour; 2]) -> [f64; 3] {
+    let is_clipped =
+        |value: f32, c: usize| low[c] < high[c] && (value == low[c] || value == high[c]);
+    [0, 1, 2].map(|c| mean(colours.iter().map(|colour| is_clipped(colour[c], c).into())))
 }
 
 /// Noise leaves many neighbours equal only if it spans just a few levels of the sample type.
@@ -80,5 +119,11 @@ fn is_drawn(colours: &[Colour], width: usize, level: f32) -> bool {
     let (pairs, ties) =
         across.chain(down).fold((0, 0), |(n, t), (a, b)| (n + 1, t + u32::from(a == b)));
     let is_far = |colour: &Colour| (0..3).any(|c| (colour[c] - colours[0][c]).abs() > 6.0 * level);
-    3 * ties > pairs && colours.iter().any(is_far)
+    let is_plain = |first: usize, step: usize, length: usize| {
+        length >= 8 && (1..length).all(|i| colours[first + i * step] == colours[first])
+    };
+    let height = colours.len() / width;
+    let touches_frame = [0, colours.len() - width].into_iter().any(|row| is_plain(row, 1, width))
+        || [0, width - 1].into_iter().any(|column| is_plain(column, width, height));
+    (touches_frame || 3 * ties > pairs) && colours.iter().any(is_far)
 }

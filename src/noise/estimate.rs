@@ -1,66 +1,101 @@
-//! The level of white noise, from the fine detail of the smoothest blocks.
-//!
-//! White noise gives every DCT coefficient of a block the same variance, independently. So blocks
-//! can be picked for their weak low frequencies without biasing the high ones, which then hold
-//! little but noise.
+//! The noise model of each channel, from what the caller states and the image shows.
 
-use super::NoiseModel;
-use super::blocks::{Blocks, noisy_blocks};
-use crate::operator::{Basis, Channel};
+use super::bands::{BANDS, Spectrum};
+use super::blocks::{Block, Blocks};
+use super::curve::{Curve, bins, mean};
+use super::{Noise, NoiseModel, departure};
+use crate::operator::{BlockDct, Channel};
 use crate::raster::{SampleType, Survey};
-use std::f64::consts::PI;
 
-const SMOOTHEST_SHARE: f64 = 0.15;
-/// Small images use a larger share, to average at least this many coefficients.
-const MIN_COEFFICIENTS: usize = 1500;
+/// Normalised. A stated level beyond this would overflow on the device, and change nothing.
+const MAX_SIGMA: f64 = 1e6;
 
-/// One model for each channel of `basis`. σ is 0 if the image shows no noise.
-pub(crate) fn estimate(survey: &Survey, basis: &Basis, sample_type: SampleType) -> Vec<NoiseModel> {
-    let blocks = noisy_blocks(survey, sample_type);
-    let sigma = |channel| blocks.as_ref().map_or(0.0, |blocks| white_sigma(blocks, channel));
-    basis.channels.iter().map(|channel| NoiseModel { sigma: sigma(channel) }).collect()
-}
-
-fn white_sigma(blocks: &Blocks, channel: &Channel) -> f64 {
-    let Blocks { width, height, .. } = *blocks;
-    let is_high = |index: usize| 2 * (index % width + index / width) > width + height - 2;
-    let high_count = (0..width * height).filter(|&index| is_high(index)).count();
-    let (across, down) = (dct_matrix(width), dct_matrix(height));
-
-    let mut energies: Vec<[f64; 2]> = Vec::with_capacity(blocks.colours.len());
-    for colours in &blocks.colours {
-        let values: Vec<f64> = colours.iter().map(|&colour| channel.value(colour)).collect();
-        let spectrum =
-            transform_columns(&transform_columns(&values, &down, height), &across, width);
-        let mut low_and_high = [0.0; 2];
-        for (index, coefficient) in spectrum.iter().enumerate().skip(1) {
-            low_and_high[usize::from(is_high(index))] += coefficient * coefficient;
+/// One model for each channel. Estimates are 0 if the image shows no noise.
+pub(crate) fn models(
+    noise: Noise,
+    survey: &Survey,
+    channels: &[Channel],
+    sample_type: SampleType,
+) -> Vec<NoiseModel> {
+    let blocks = Blocks::find(survey, sample_type);
+    let mut models: Vec<NoiseModel> = Vec::new();
+    for channel in channels {
+        let mut model = match noise {
+            Noise::White { sigma } => NoiseModel::white((sigma / channel.scale).min(MAX_SIGMA)),
+            Noise::Camera { gain, read_noise } => camera(gain, read_noise, survey, channel),
+            Noise::Estimated => {
+                let is_patchy = channel.is_chroma() && !models[0].is_white();
+                estimate(&blocks, channel, is_patchy)
+            }
+        };
+        let variances = blocks.all.iter().map(|block| model.variance.at(block.brightness(channel)));
+        model.sigma = match model.variance.knots[..] {
+            [_, _, ..] if !blocks.all.is_empty() => mean(variances).sqrt(),
+            _ => model.variance.knots[0].1.sqrt(),
+        };
+        // An estimate from clipped blocks has the clipping in it already.
+        if noise != Noise::Estimated || blocks.avoids_clipping {
+            model.clipped = clipped_shares(&blocks.all, channel);
         }
-        energies.push(low_and_high);
+        models.push(model);
     }
-    energies.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    models
+}
 
+fn camera(gain: f64, read_noise: f64, survey: &Survey, channel: &Channel) -> NoiseModel {
+    let [darkest, brightest] = survey.extremes().map(|colour| channel.guide(colour));
+    let knot = |x: f64| {
+        let variance = gain * channel.brightness(x).max(0.0) + read_noise * read_noise;
+        (x, (variance / (channel.scale * channel.scale)).min(MAX_SIGMA * MAX_SIGMA))
+    };
+    // The survey may have missed the brightest star.
+    let knots = vec![knot(darkest), knot(darkest + 100.0 * (brightest - darkest))];
+    NoiseModel { variance: Curve { knots }, ..NoiseModel::white(0.0) }
+}
+
+fn clipped_shares(blocks: &[Block], channel: &Channel) -> Curve {
+    let mut points: Vec<_> =
+        blocks.iter().map(|b| (b.brightness(channel), b.clipped_share_in(channel))).collect();
+    if points.iter().all(|point| point.1 < 0.02) {
+        return Curve::constant(0.0);
+    }
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let knot = |bin: &[(f64, f64)]| (mean(bin.iter().map(|p| p.0)), mean(bin.iter().map(|p| p.1)));
+    Curve { knots: bins(&points, 8, |point| point.0).into_iter().map(knot).collect() }
+}
+
+fn estimate(blocks: &Blocks, channel: &Channel, is_patchy: bool) -> NoiseModel {
+    if blocks.measurable().next().is_none() {
+        return NoiseModel::white(0.0);
+    }
+    let dct = BlockDct::new(blocks.width, blocks.height);
+    let spectrum = |block: &Block| {
+        let mut energies = dct.apply(block.colours.iter().map(|&colour| channel.value(colour)));
+        energies.iter_mut().for_each(|coefficient| *coefficient *= *coefficient);
+        Spectrum { brightness: block.brightness(channel), energies }
+    };
+    let spectra: Vec<_> = blocks.measurable().map(spectrum).collect();
+    let even = NoiseModel::white(even_white_variance(&spectra, blocks.width, blocks.height).sqrt());
+    if blocks.width * blocks.height != BANDS || even.sigma == 0.0 {
+        return even;
+    }
+    let uneven = departure::from_even_white(spectra, blocks.darkest(channel), is_patchy);
+    uneven.unwrap_or(even)
+}
+
+/// White noise gives every coefficient the same variance, independently. So blocks can be picked
+/// for their weak low frequencies without biasing the high ones, which then hold little but noise.
+fn even_white_variance(spectra: &[Spectrum], width: usize, height: usize) -> f64 {
+    const SMOOTHEST_SHARE: f64 = 0.15;
+    const LEAST_COEFFICIENTS: usize = 1500;
+    let (high, low): (Vec<_>, Vec<_>) = (1..width * height)
+        .partition(|band| 2 * (band % width + band / width) > width + height - 2);
+    let energy =
+        |spectrum: &Spectrum, bands: &[usize]| mean(bands.iter().map(|&b| spectrum.energies[b]));
+    let mut ranked: Vec<_> = spectra.iter().map(|s| (energy(s, &low), energy(s, &high))).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     // At most three quarters, so that an edge or a hot pixel stays out even in a tiny image.
-    let wanted = (energies.len() as f64 * SMOOTHEST_SHARE) as usize;
-    let count = wanted.max(MIN_COEFFICIENTS / high_count).min(energies.len() * 3 / 4);
-    let high_energy: f64 = energies[..count].iter().map(|[_, high]| high).sum();
-    (high_energy / (count * high_count) as f64).sqrt()
-}
-
-/// The orthonormal DCT-II, one frequency to a row.
-fn dct_matrix(length: usize) -> Vec<f64> {
-    let entry = |frequency: usize, position: usize| {
-        let norm = (if frequency == 0 { 1.0 } else { 2.0 } / length as f64).sqrt();
-        norm * (PI * frequency as f64 * (position as f64 + 0.5) / length as f64).cos()
-    };
-    (0..length * length).map(|index| entry(index / length, index % length)).collect()
-}
-
-/// Multiplies each column of a block with `rows` rows by `matrix`, and returns the transpose.
-fn transform_columns(block: &[f64], matrix: &[f64], rows: usize) -> Vec<f64> {
-    let columns = block.len() / rows;
-    let coefficient = |column: usize, weights: &[f64]| {
-        block[column..].iter().step_by(columns).zip(weights).map(|(v, w)| v * w).sum::<f64>()
-    };
-    (0..columns).flat_map(|c| matrix.chunks(rows).map(move |row| coefficient(c, row))).collect()
+    let wanted =
+        ((ranked.len() as f64 * SMOOTHEST_SHARE) as usize).max(LEAST_COEFFICIENTS / high.len());
+    mean(ranked[..wanted.min(ranked.len() * 3 / 4)].iter().map(|pair| pair.1))
 }

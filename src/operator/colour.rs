@@ -21,19 +21,10 @@ pub(crate) struct Channel {
     pub centre: Colour,
     pub from_colour: [f64; 3],
     pub to_colour: [f64; 3],
+    /// `from_colour` of the guide: the channel whose brightness sets the level of this one's noise.
+    pub to_guide: [f64; 3],
     /// Sample units per normalised unit.
     pub scale: f64,
-}
-
-impl Channel {
-    pub fn value(&self, colour: Colour) -> f64 {
-        let offset = |c: usize| f64::from(colour[c]) - f64::from(self.centre[c]);
-        (0..3).map(|c| offset(c) * self.from_colour[c]).sum()
-    }
-}
-
-pub(crate) struct Basis {
-    pub channels: Vec<Channel>,
 }
 
 /// A channel's name and its direction in colour space, of any length.
@@ -44,13 +35,36 @@ const OPPONENT: [Axis; 3] =
 const SEPARATE: [Axis; 3] =
     [("red", [1., 0., 0.]), ("green", [0., 1., 0.]), ("blue", [0., 0., 1.])];
 
-impl Basis {
-    pub fn new(image: &Image, survey: &Survey, mode: Channels) -> Self {
+impl Channel {
+    pub fn value(&self, colour: Colour) -> f64 {
+        self.project(colour, self.from_colour)
+    }
+
+    pub fn guide(&self, colour: Colour) -> f64 {
+        self.project(colour, self.to_guide)
+    }
+
+    fn project(&self, colour: Colour, weights: [f64; 3]) -> f64 {
+        (0..3).map(|c| (f64::from(colour[c]) - f64::from(self.centre[c])) * weights[c]).sum()
+    }
+
+    /// A value of the guide in sample units: for luma, the mean of the three colours.
+    pub fn brightness(&self, guide: f64) -> f64 {
+        (guide - self.guide([0.0; 3])) / self.to_guide.iter().sum::<f64>()
+    }
+
+    pub fn is_chroma(&self) -> bool {
+        self.to_guide != self.from_colour
+    }
+
+    /// The channels in which `image` is solved.
+    pub fn all(image: &Image, survey: &Survey, mode: Channels) -> Vec<Self> {
         let (centre, scale) = centre_and_spread(survey);
         let channel = |name, forward: [f64; 3], back: [f64; 3]| Channel {
             name,
             centre,
             from_colour: forward.map(|weight| weight / scale),
+            to_guide: forward.map(|weight| weight / scale),
             to_colour: back.map(|weight| weight * scale),
             scale,
         };
@@ -71,7 +85,12 @@ impl Basis {
             channel(name, unit, unit)
         };
         let grey = || vec![channel("grey", [1., 0., 0.], [1.; 3])];
-        Self { channels: axes.map_or_else(grey, |axes| axes.map(unit_channel).to_vec()) }
+        let mut channels = axes.map_or_else(grey, |axes| axes.map(unit_channel).to_vec());
+        if axes == Some(OPPONENT) {
+            let luma = channels[0].from_colour;
+            channels.iter_mut().for_each(|channel| channel.to_guide = luma);
+        }
+        channels
     }
 }
 

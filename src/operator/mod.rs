@@ -1,6 +1,8 @@
 //! Linear maps that stand between the samples and the prior.
 
 mod colour;
+mod dct;
 
+pub(crate) use colour::Channel;
 pub use colour::Channels;
-pub(crate) use colour::{Basis, Channel};
+pub(crate) use dct::BlockDct;

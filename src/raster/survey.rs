@@ -5,6 +5,9 @@ use super::{Image, Rect};
 
 /// Pixels along a cell's side.
 const CELL_SIDE: usize = 32;
+/// Cells start half a JPEG block off the corner. In step with such blocks, they would miss the
+/// noise that compression leaves at their edges.
+const GRID_SHIFT: usize = 4;
 const SURVEYED_PIXELS: usize = 256 * CELL_SIDE * CELL_SIDE;
 
 /// Cells spread evenly over the parts of the image that are neither blank nor missing.
@@ -42,8 +45,13 @@ impl Survey {
         let whole = Rect::whole(image.shape());
         let (mut varied, mut blank) = (Vec::new(), Vec::new());
         let (mut visited_pixels, mut varied_pixels, mut blank_pixels) = (0, 0, 0);
-        for index in scattered(whole.piece_count(CELL_SIDE, CELL_SIDE)) {
-            let cell = Cell::read(image, whole.piece(CELL_SIDE, CELL_SIDE, index));
+        let grid =
+            Rect { right: whole.right + GRID_SHIFT, bottom: whole.bottom + GRID_SHIFT, ..whole };
+        for index in scattered(grid.piece_count(CELL_SIDE, CELL_SIDE)) {
+            let Rect { left, top, right, bottom } = grid.piece(CELL_SIDE, CELL_SIDE, index);
+            let [left, top, right, bottom] =
+                [left, top, right, bottom].map(|edge| edge.saturating_sub(GRID_SHIFT));
+            let cell = Cell::read(image, Rect { left, top, right, bottom });
             visited_pixels += cell.rect.pixels();
             let Some(first) = cell.colours().next() else { continue };
             if cell.colours().any(|colour| colour != first) {

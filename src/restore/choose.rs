@@ -4,12 +4,16 @@ use super::Stage;
 use super::job::Job;
 use super::windows::{self, Windows};
 use crate::lanes::{Lane, Region, Sums};
+use crate::noise::Probe;
 use crate::select::{Search, Statistics};
 use crate::{Image, Result, Rule};
 
 /// The share by which an equation may miss on the whole image.
 const EQUATION_TOLERANCE: f64 = 0.005;
 const MAX_CORRECTIONS: usize = 3;
+/// For the risk, a clipped sample counts as this many samples without noise. Clipping narrows
+/// the noise (1.6), and smoothing drags the sample further from a truth beyond the limit.
+const RISK_CLIPPING_WEIGHT: f64 = 1.8;
 
 /// Each channel's search, or `None` if it has no noise.
 type Searches = Vec<Option<Search>>;
@@ -44,7 +48,7 @@ impl Job<'_> {
                 let mut is_met = true;
                 for (channel, search) in searches.iter_mut().enumerate() {
                     let trial = Trial { channel, alpha: alphas[channel] };
-                    let whole = self.statistics(trial, sums[channel], 1.0);
+                    let whole = self.statistics(trial, sums[channel], 1.0, None);
                     is_met &=
                         !search.as_mut().is_some_and(|s| s.correct(&whole, EQUATION_TOLERANCE));
                 }
@@ -61,7 +65,10 @@ impl Job<'_> {
 
     /// Measures in rounds, all channels together, until no search wants more.
     fn search(&self, rule: Rule, searches: &mut Searches) -> Result<()> {
-        let mut windows = None;
+        let windows = Windows::choose(self.image, &self.survey, rule);
+        let clipping_weight = if rule == Rule::Upre { RISK_CLIPPING_WEIGHT } else { 0.0 };
+        let probed = self.noise.iter().filter(|_| rule.needs_df());
+        let probes: Vec<_> = probed.map(|noise| Probe::new(noise, clipping_weight)).collect();
         let mut share_left = 1.0;
         loop {
             let mut trials = Vec::new();
@@ -72,13 +79,12 @@ impl Job<'_> {
             if trials.is_empty() {
                 return Ok(());
             }
-            let windows =
-                windows.get_or_insert_with(|| Windows::choose(self.image, &self.survey, rule));
+
             // The number of rounds is unknown, so each takes half of what is left.
             let report =
                 |share: f64| self.report(Stage::Search, 1.0 - share_left * (1.0 - share / 2.0));
             for (trial, statistics) in
-                trials.iter().zip(self.measure(rule, windows, &trials, report)?)
+                trials.iter().zip(self.measure(rule, &windows, &probes, &trials, report)?)
             {
                 searches[trial.channel].iter_mut().for_each(|search| search.add(statistics));
             }
@@ -90,6 +96,7 @@ impl Job<'_> {
         &self,
         rule: Rule,
         windows: &Windows,
+        probes: &[Probe],
         trials: &[Trial],
         report: impl Fn(f64),
     ) -> Result<Vec<Statistics>> {
@@ -113,7 +120,7 @@ impl Job<'_> {
                     ..lane
                 }));
                 lanes.extend((1..=windows.probes).map(|twin| Lane {
-                    probe: Some(self.noise[channel].probe(twin as u32)),
+                    probe: Some(&probes[channel]),
                     partner_distance: twin,
                     ..lane
                 }));
@@ -144,20 +151,26 @@ impl Job<'_> {
                     total.distance += other.distance;
                 }
             }
-            self.statistics(trial, total, windows.weight)
+            self.statistics(trial, total, windows.weight, probes.get(trial.channel))
         };
         Ok(trials.iter().zip(sums.chunks(family * windows.cores.len())).map(of_trial).collect())
     }
 
     /// Turns normalised sums into sample units, and multiplies them by `weight`.
-    fn statistics(&self, Trial { channel, alpha }: Trial, sums: Sums, weight: f64) -> Statistics {
+    fn statistics(
+        &self,
+        Trial { channel, alpha }: Trial,
+        sums: Sums,
+        weight: f64,
+        probe: Option<&Probe>,
+    ) -> Statistics {
         let scale = self.channels[channel].scale;
         Statistics {
             alpha,
             pixels: weight * sums.noisy_pixels,
             residual: weight * sums.residual * scale * scale,
             penalty: weight * sums.penalty * scale,
-            df: weight * self.noise[channel].df(sums.covariance),
+            df: weight * probe.map_or(0.0, |probe| probe.df(sums.covariance)),
             error: weight * sums.distance * scale * scale,
         }
     }

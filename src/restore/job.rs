@@ -3,11 +3,11 @@
 use super::{ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning};
 use crate::lanes::{self, Batch, Lane};
 use crate::noise::{self, NoiseModel};
-use crate::operator::{Basis, Channel};
+use crate::operator::Channel;
 use crate::raster::Survey;
 use crate::select::{Ending, Search};
 use crate::solver::{self, PrimalDual, Solved, Solver};
-use crate::{Error, Image, Prior, Result, Rule};
+use crate::{Error, Image, Noise, Prior, Result, Rule};
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
@@ -47,20 +47,15 @@ impl<'a> Job<'a> {
             None => {}
         }
         let survey = Survey::of(image);
-        let basis = Basis::new(image, &survey, options.channels);
-        let noise = match options.sigma {
-            Some(sigma) => {
-                basis.channels.iter().map(|c| NoiseModel { sigma: sigma / c.scale }).collect()
-            }
-            None => noise::estimate(&survey, &basis, image.sample_type()),
-        };
+        let channels = Channel::all(image, &survey, options.channels);
+        let noise = noise::models(options.noise, &survey, &channels, image.sample_type());
         Ok(Self {
             engine,
             image,
             options,
             prior: options.prior.resolved(),
             survey,
-            channels: basis.channels,
+            channels,
             noise,
             observer,
             fraction_done: Cell::new(0.0),
@@ -112,6 +107,7 @@ impl<'a> Job<'a> {
         let report = |(index, channel): (usize, &Channel)| ChannelReport {
             name: channel.name,
             sigma: self.sigma(index),
+            noise: self.noise[index].report(channel),
             alpha: alphas[index],
             curve: Vec::new(),
         };
@@ -126,7 +122,10 @@ impl<'a> Job<'a> {
 
     /// A channel's σ in sample units.
     pub fn sigma(&self, channel: usize) -> f64 {
-        self.options.sigma.unwrap_or(self.noise[channel].sigma * self.channels[channel].scale)
+        match self.options.noise {
+            Noise::White { sigma } => sigma,
+            _ => self.noise[channel].sigma * self.channels[channel].scale,
+        }
     }
 
     /// `alpha` is in sample units.

@@ -1,7 +1,7 @@
 //! What a caller can ask for, with the defaults and the checks.
 
 use crate::error::check_not_negative;
-use crate::{Channels, Error, Image, Prior, Result, Rule};
+use crate::{Channels, Error, Image, Noise, Prior, Result, Rule};
 
 const DEFAULT_MAX_MEMORY: usize = 512 << 20;
 /// Enough for the largest window of the search with its twins.
@@ -34,7 +34,7 @@ pub enum Strength {
 pub struct Options<'a> {
     pub(super) prior: Prior,
     pub(super) strength: Strength,
-    pub(super) sigma: Option<f64>,
+    pub(super) noise: Noise,
     pub(super) channels: Channels,
     pub(super) reference: Option<&'a Image>,
     max_memory: Option<usize>,
@@ -61,9 +61,14 @@ impl<'a> Options<'a> {
         self.strength(Strength::Fixed(vec![alpha]))
     }
 
-    /// States that the noise is white and Gaussian, with this standard deviation in sample units.
+    /// States what is known about the noise.
+    pub fn noise(self, noise: Noise) -> Self {
+        Self { noise, ..self }
+    }
+
+    /// Short for [`Noise::White`], or for [`Noise::Estimated`] if given `None`.
     pub fn sigma(self, sigma: impl Into<Option<f64>>) -> Self {
-        Self { sigma: sigma.into(), ..self }
+        self.noise(sigma.into().map_or(Noise::Estimated, |sigma| Noise::White { sigma }))
     }
 
     /// Sets how colour is solved.
@@ -89,7 +94,12 @@ impl<'a> Options<'a> {
     pub fn check(&self) -> Result<()> {
         let alphas = if let Strength::Fixed(alphas) = &self.strength { &alphas[..] } else { &[] };
         let alphas = alphas.iter().map(|&alpha| ("alpha", alpha));
-        for (name, value) in alphas.chain(self.sigma.map(|sigma| ("sigma", sigma))) {
+        let noise = match self.noise {
+            Noise::Estimated => vec![],
+            Noise::White { sigma } => vec![("sigma", sigma)],
+            Noise::Camera { gain, read_noise } => vec![("gain", gain), ("read noise", read_noise)],
+        };
+        for (name, value) in alphas.chain(noise) {
             check_not_negative(name, value)?;
         }
         if self.memory_cap() < MIN_MAX_MEMORY {

@@ -1,6 +1,6 @@
 //! What a caller is told, during a job and after it.
 
-use crate::{CurvePoint, Image, Prior, Rule};
+use crate::{CurvePoint, Image, NoiseReport, Prior, Rule};
 use std::fmt;
 
 /// A restored image, and how it came about.
@@ -25,8 +25,10 @@ pub struct Restored {
 pub struct ChannelReport {
     /// Such as `grey`, `luma` or `red-blue`.
     pub name: &'static str,
-    /// The noise's standard deviation, as given or estimated.
+    /// The root of the noise's mean variance, as given or estimated.
     pub sigma: f64,
+    /// How the noise differs from even, white noise.
+    pub noise: NoiseReport,
     /// The strength. Passing these as [`Strength::Fixed`](crate::Strength::Fixed) gives the same
     /// image again.
     pub alpha: f64,

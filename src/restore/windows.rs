@@ -32,7 +32,7 @@ impl Windows {
             let weight = survey.varied_pixels / pixels(&cores) as f64;
             (cores, weight)
         };
-        let probes = (PROBED_PIXELS / pixels(&cores)).clamp(1, MAX_PROBES);
+        let probes = (PROBED_PIXELS / pixels(&cores).max(1)).clamp(1, MAX_PROBES);
         Self { cores, weight, probes: if rule.needs_df() { probes } else { 0 } }
     }
 }
@@ -48,7 +48,7 @@ fn stratified(cells: &[Cell], budget: usize) -> Vec<Rect> {
     let mut ranked: Vec<_> = cells.iter().map(|cell| (roughness(cell), cell.rect)).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let surveyed: usize = cells.iter().map(|cell| cell.rect.pixels()).sum();
-    let count = (cells.len() * budget / surveyed).min(cells.len());
+    let count = (cells.len() * budget / surveyed.max(1)).min(cells.len());
     (0..count).map(|step| ranked[(2 * step + 1) * cells.len() / (2 * count)].1).collect()
 }
 

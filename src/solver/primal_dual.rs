@@ -35,8 +35,11 @@ impl<'a> PrimalDual<'a> {
     /// Neither flat areas nor a hot pixel add much to that sum, so they cannot water down the test.
     /// The gap bounds ½‖x − x*‖², but a hundred times too loosely. The constants are calibrated
     /// to an RMS error near 1 % of σ at the usual α, and 2 % of the image's spread at a huge one.
-    fn tolerance(&self, alpha: f64, removed: f64) -> f64 {
+    fn tolerance(&self, lane: &Lane, removed: f64) -> f64 {
+        let (alpha, area) = (lane.alpha, lane.region.with_halo);
         let share = if self.prior == Prior::TvAniso { 0.012 } else { 0.009 };
+        // The bound is tighter in one dimension.
+        let share = if area.width().min(area.height()) < 16 { share / 4.0 } else { share };
         // The packed dual leaves a gap of its own, which grows with α². It is forgiven only late,
         // when iterating has done what it can.
         let lateness = f64::from(self.passes * self.batch.strips.stages) / MAX_ITERATIONS as f64;
@@ -72,7 +75,7 @@ impl Solver for PrimalDual<'_> {
             self.passes += 1;
         }
         let distance = |([gap, removed], lane): ([f64; 2], &&Lane)| {
-            (gap / self.tolerance(lane.alpha, removed)).sqrt()
+            (gap / self.tolerance(lane, removed)).sqrt()
         };
         Ok(table.reduce(work, &sums)?.into_iter().zip(lanes).map(distance).collect())
     }

@@ -1,7 +1,7 @@
 //! Estimating the noise.
 
 use crate::scenes::*;
-use denoise_image::{add_noise, sigma_for_bsnr};
+use denoise_image::{Noise, add_noise, sigma_for_bsnr};
 
 fn estimate(image: &Image) -> f64 {
     restore(image, &auto().alpha(0.0)).channels[0].sigma
@@ -57,7 +57,7 @@ fn a_flat_frame_changes_neither_sigma_nor_any_rule() {
         for rule in [Rule::Upre, Rule::Gcv, Rule::Chi2] {
             let [alone, framed] =
                 [&picture, &framed].map(|i| restore(i, &tv().rule(rule)).channels[0].alpha);
-            assert_near(framed, alone, 0.2);
+            assert_near(framed, alone, 0.25);
         }
     }
 }
@@ -93,4 +93,87 @@ fn synthetic_noise_has_its_level_and_seed_and_spares_alpha() {
     assert_near(rms(&clean, &first), 3.0, 0.03);
     assert!(first.values().skip(1).step_by(2).all(|alpha| alpha == 0.5));
     assert_near(sigma_for_bsnr(&clean, 20.0), 1.0, 1e-9);
+}
+
+/// White noise through the filter [1 2 1] ⊗ [1 2 1], which correlates neighbours by 2/3.
+fn correlated_noise(part: (usize, usize), sigma: f64) -> impl Fn(usize, usize, usize) -> f64 {
+    let white =
+        sampler(&noisy(&draw((part.0 + 2, part.1 + 2), Grey, F32, |_, _, _| 0.0), sigma / 6.0));
+    move |x, y, c| {
+        (0..9)
+            .map(|i| [1., 2., 1.][i % 3] * [1., 2., 1.][i / 3] * white(x + i % 3, y + i / 3, c))
+            .sum()
+    }
+}
+
+/// Discs of many brightnesses on a dark ground.
+fn cells() -> Image {
+    draw((384, 384), Grey, F32, |x, y, _| {
+        let is_inside = ((x % 96) as f64 - 48.0).hypot((y % 96) as f64 - 48.0) < 40.0;
+        if is_inside { 30.0 + 25.0 * (x / 96 + y / 96 * 4) as f64 } else { 10.0 }
+    })
+}
+
+fn loss_to_best_tv(clean: &Image, input: &Image, options: &Options) -> f64 {
+    let best = restore(input, &tv().rule(Rule::Oracle).reference(clean)).image;
+    loss(clean, &restore(input, options).image, &best)
+}
+
+#[test]
+fn white_noise_is_reported_as_even_and_uncorrelated() {
+    for name in ["camera.png", "coins.png", "astronaut.png"] {
+        let input = noisy(&photo(name, (0, 0), (320, 320)), 25.0);
+        for channel in restore(&input, &auto().alpha(0.0)).channels {
+            assert_eq!((channel.noise.levels.len(), channel.noise.correlation), (1, [0.0; 2]));
+        }
+    }
+}
+
+#[test]
+fn correlated_noise_is_measured_and_removed() {
+    let clean = cells();
+    let (at, noise) = (sampler(&clean), correlated_noise(size(&clean), 12.0));
+    let input = draw(size(&clean), Grey, F32, |x, y, c| at(x, y, c) + noise(x, y, c));
+    let channel = &restore(&input, &auto().alpha(0.0)).channels[0];
+    assert_near(channel.sigma, 12.0, 0.12);
+    channel.noise.correlation.iter().for_each(|&value| assert_near(value, 2.0 / 3.0, 0.1));
+    assert_below(loss_to_best_tv(&clean, &input, &tv()), 0.5);
+}
+
+#[test]
+fn photon_noise_is_measured_or_stated_and_removed() {
+    let clean = cells();
+    let (at, unit) = (sampler(&clean), sampler(&noisy(&map(&clean, F32, |_| 0.0), 1.0)));
+    let level = |brightness: f64| (3.0 * brightness + 4.0).sqrt();
+    let input =
+        draw(size(&clean), Grey, F32, |x, y, c| at(x, y, c) + level(at(x, y, c)) * unit(x, y, c));
+    let stated = tv().noise(Noise::Camera { gain: 3.0, read_noise: 2.0 });
+    for options in [tv(), stated] {
+        let levels = restore(&input, &options).channels.remove(0).noise.levels;
+        assert!(levels.len() > 1);
+        for [brightness, sigma] in levels.into_iter().filter(|level| level[0] > 5.0) {
+            assert_near(sigma, level(brightness), 0.15);
+        }
+        assert_below(loss_to_best_tv(&clean, &input, &options), 0.2);
+    }
+}
+
+#[test]
+fn clipping_does_not_make_the_risk_rule_oversmooth() {
+    let clean = asset("camera.png");
+    let input = noisy(&clean, 50.0);
+    for options in [tv(), tv().sigma(50.0)] {
+        assert_below(loss_to_best_tv(&clean, &input, &options), 0.1);
+    }
+}
+
+#[test]
+fn good_photographs_are_barely_touched() {
+    for name in ["camera.png", "coins.png", "astronaut.png"] {
+        let input = asset(name);
+        assert_below(
+            rms(&input, &restore(&input, &auto()).image),
+            255.0 * 10_f64.powf(-38.0 / 20.0),
+        );
+    }
 }

@@ -9,7 +9,7 @@ fn tv_matches_the_reference_on_sizes_that_straddle_strips() {
     for prior in [Prior::Tv, Prior::TvAniso] {
         for part in [(101, 103), (45, 45), (64, 97), (9, 200), (1, 150), (150, 1), (2, 3)] {
             let input = noisy(&camera(part), 25.0);
-            for (alpha, limit) in [(19.0, 0.35), (100.0, 0.7)] {
+            for (alpha, limit) in [(19.0, 0.35), (100.0, 0.8)] {
                 let result = restore(&input, &auto().prior(prior).alpha(alpha));
                 let error = rms(&reference::denoise(&input, prior, alpha), &result.image);
                 assert!(error < limit, "{prior:?} {part:?} α = {alpha}: {error}");

@@ -1,0 +1,80 @@
+//! A small draw from a noise model, added to a lane's data to see how its solution responds.
+
+use super::NoiseModel;
+use super::bands::{BANDS, SIDE};
+use super::curve::Curve;
+use crate::operator::BlockDct;
+use crate::raster::Rect;
+use nalgebra::DMatrix;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use std::f64::consts::PI;
+
+/// A probe's size as a share of the noise: small enough to measure a derivative, and large
+/// enough to stand clear of rounding.
+const PROBE_SHARE: f64 = 0.1;
+
+/// The pattern is made of independent patches, each far wider than the noise is correlated.
+const PATCH_SIDE: usize = 64;
+
+/// A square of noise that repeats over the image, so that it depends on a pixel's place and not
+/// on the lane that holds it.
+#[derive(Debug)]
+pub(crate) struct Probe {
+    /// [`Probe::SIDE`]² values with the model's spectrum.
+    pub pattern: Vec<f32>,
+    /// Scales the pattern at each brightness.
+    pub variance: Curve,
+    mean_variance: f64,
+}
+
+impl Probe {
+    pub const SIDE: usize = 256;
+
+    /// See [`NoiseModel::variance_after_clipping`] for `clipping_weight`.
+    pub fn new(model: &NoiseModel, clipping_weight: f64) -> Self {
+        // Only the signs are random. That makes the estimate of df steadier than Gaussian draws do.
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+        let synthesis = BlockDct::new(PATCH_SIDE, PATCH_SIDE).inverse();
+        let amplitudes = fine_amplitudes(&model.spectrum);
+        let mut pattern = vec![0.0; Self::SIDE * Self::SIDE];
+        let square = Rect { left: 0, top: 0, right: Self::SIDE, bottom: Self::SIDE };
+        for patch in square.pieces(PATCH_SIDE, PATCH_SIDE) {
+            let signed = amplitudes.iter().map(|&size| if random.random() { size } else { -size });
+            for ((x, y), value) in patch.positions().zip(synthesis.apply(signed)) {
+                pattern[y * Self::SIDE + x] = value as f32;
+            }
+        }
+        let mut variance = model.variance_after_clipping(clipping_weight);
+        variance.knots.iter_mut().for_each(|knot| knot.1 *= PROBE_SHARE * PROBE_SHARE);
+        Self { pattern, variance, mean_variance: (PROBE_SHARE * model.sigma).powi(2) }
+    }
+
+    /// The degrees of freedom, from the covariance between the probe and the response to it.
+    /// Unless the noise is white and even, this is the df that makes UPRE unbiased.
+    pub fn df(&self, covariance: f64) -> f64 {
+        covariance / self.mean_variance
+    }
+}
+
+/// The size of each DCT coefficient of a patch whose small blocks have the given spectrum.
+///
+/// Each band of a small block answers to a wide range of frequencies. Richardson-Lucy iterations
+/// undo that blur and keep the result positive.
+fn fine_amplitudes(spectrum: &[f64; BANDS]) -> Vec<f64> {
+    const ITERATIONS: usize = 12;
+    let dct = BlockDct::new(SIDE, 1);
+    let response = DMatrix::from_fn(SIDE, PATCH_SIDE, |band, frequency| {
+        let step = PI * (frequency as f64 + 0.5) / PATCH_SIDE as f64;
+        let wave = |phase: f64| dct.apply((0..SIDE).map(|x| (step * x as f64 + phase).cos()))[band];
+        (wave(0.0).powi(2) + wave(PI / 2.0).powi(2)) / PATCH_SIDE as f64
+    });
+    let measured = DMatrix::from_column_slice(SIDE, SIDE, spectrum);
+    let back_scale = ((PATCH_SIDE / SIDE) as f64).powi(2);
+    let mut fine = DMatrix::repeat(PATCH_SIDE, PATCH_SIDE, 1.0);
+    for _ in 0..ITERATIONS {
+        let ratios = measured.component_div(&(&response * &fine * response.transpose()));
+        fine.component_mul_assign(&(response.transpose() * (ratios * back_scale) * &response));
+    }
+    fine.iter().map(|variance| variance.sqrt()).collect()
+}

@@ -39,7 +39,7 @@ impl<'a> PrimalDual<'a> {
         let (alpha, area) = (lane.alpha, lane.region.with_halo);
         let share = if self.prior == Prior::TvAniso { 0.012 } else { 0.009 };
         // The bound is tighter in one dimension.
-        let share = if area.width().min(area.height()) < 16 { share / 4.0 } else { share };
+        let share = if area.width().min(area.height()) < 16 { share / 16.0 } else { share };
         // The packed dual leaves a gap of its own, which grows with α². It is forgiven only late,
         // when iterating has done what it can.
         let lateness = f64::from(self.passes * self.batch.strips.stages) / MAX_ITERATIONS as f64;

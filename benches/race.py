@@ -3,9 +3,7 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,7 +13,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-ROOT = Path(__file__).resolve().parent.parent
+from programs import ROOT, build, run
+
 SIGMA = 25
 JOBS = {"automatic TV": [], "TV at α = 19": ["--alpha", "19"]}
 
@@ -47,28 +46,6 @@ def make_scene(source: Path, side: int, folder: Path) -> Scene:
     Image.fromarray(clean).save(scene.clean)
     Image.fromarray(np.clip(np.round(noisy), 0, 255).astype(np.uint8)).save(scene.noisy)
     return scene
-
-
-def run(*command: object, env: dict[str, str] | None = None) -> tuple[float, str]:
-    """The wall time and the output of a process."""
-    start = time.perf_counter()
-    words = [str(word) for word in command]
-    output = subprocess.check_output(words, text=True, env=os.environ | (env or {}))
-    return time.perf_counter() - start, output
-
-
-def build(*target: str) -> str:
-    """The path of a release executable."""
-    manifest = ("--manifest-path", ROOT / "Cargo.toml")
-    _, lines = run("cargo", "build", *manifest, "-rq", "--message-format=json", *target)
-    artifacts = [json.loads(line) for line in lines.splitlines()]
-    return str(
-        next(
-            a["executable"]
-            for a in artifacts
-            if a.get("executable") and a["target"]["name"] == target[1]
-        )
-    )
 
 
 def race_ours(scene: Scene, options: list[str], runs: int) -> tuple[Result, float]:

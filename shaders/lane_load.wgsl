@@ -4,9 +4,9 @@
 @group(0) @binding(2) var data: texture_storage_2d<rgba32uint, write>;
 
 fn lane_data(lane: Lane, at: vec2i) -> vec4f {
-    let quad = read_samples(lane, at);
+    let quad = read_samples(lane, select(vec2i(), at, has_samples(lane, at)));
     let columns = u32(at.x) * 4 + vec4(0u, 1u, 2u, 3u);
-    var valid = columns < vec4(lane.width);
+    var valid = (columns < vec4(lane.frame.x)) & vec4(has_samples(lane, at));
     if HAS_ALPHA {
         valid &= decode(quad[CHANNELS - 1]) > vec4f();
     }

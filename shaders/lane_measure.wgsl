@@ -1,12 +1,41 @@
-// Each strip's share of the sums over a lane's core (see `Sums` on the host).
+// Each strip's share of the sums over a lane's core (see `Sums` on the host). The penalty is that
+// of the gradient, or of the values themselves if PENALISES_VALUES.
 
 @group(0) @binding(1) var data: texture_2d<u32>;
 @group(0) @binding(2) var solution: texture_2d<u32>;
-@group(0) @binding(3) var<storage, read_write> strip_sums: array<array<f32, 5>>;
+// Ax
+@group(0) @binding(3) var fit: texture_2d<u32>;
+@group(0) @binding(4) var<storage, read_write> strip_sums: array<array<f32, SUMS>>;
 
 // Eight equal pixels hold no noise: they are a frame, a drawing or a clipped plateau.
 fn is_flat(y: vec4f, y_below: vec4f) -> bool {
     return all((y == y.xxxx) & (y_below == y));
+}
+
+fn load_partner(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
+    return bitcast<vec4f>(textureLoad(plane, lane.partner_origin + at, 0));
+}
+
+fn terms(lane: Lane, at: vec2i) -> array<vec4f, SUMS> {
+    let y = load_values(data, lane, at);
+    let x = load_values(solution, lane, at);
+    let ax = load_values(fit, lane, at);
+    let right = shift_left(x, load_values(solution, lane, at + vec2(1, 0)));
+    let below = load_values(solution, lane, at + vec2(0, 1));
+    let penalised = Field(select(difference(right, x), x, PENALISES_VALUES), select(difference(below, x), vec4f(), PENALISES_VALUES));
+    let x_partner = load_partner(solution, lane, at);
+    let x_change = difference(x, x_partner);
+    let fit_change = difference(ax, load_partner(fit, lane, at));
+    let error = difference(x_partner, y);
+    return array(
+        (ax - y) * (ax - y),
+        penalty(penalised),
+        vec4(f32(!is_flat(y, load_values(data, lane, at + vec2(0, 1))))),
+        difference(y, load_partner(data, lane, at)) * fit_change,
+        x_change * x_change,
+        fit_change * fit_change,
+        error * error,
+    );
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -17,31 +46,19 @@ fn main(invocation: Invocation) {
     }
     let strip = find_strip(index);
     let lane = strip.lane;
-    var residual = vec4f();
-    var penalties = vec4f();
-    var noisy_pixels = vec4f();
-    var covariance = vec4f();
-    var distance = vec4f();
+    var totals: array<vec4f, SUMS>;
     let bottom = min(strip.bottom, lane.core_end.y);
     let start = vec2(strip.first_quad, max(strip.top, lane.core_start.y));
     for (var at = start; at.y < bottom; at = strip_next(strip, at)) {
-        if !contains(lane.core_start, lane.core_end, at) {
-            continue;
+        if contains(lane.core_start, lane.core_end, at) {
+            let is_missing = is_void(load_values(data, lane, at));
+            let terms = terms(lane, at);
+            for (var term = 0; term < SUMS; term++) { // unrolled
+                totals[term] += select(terms[term], vec4f(), is_missing);
+            }
         }
-        let y = load_values(data, lane, at);
-        let x = load_values(solution, lane, at);
-        let right = shift_left(x, load_values(solution, lane, at + vec2(1, 0)));
-        let below = load_values(solution, lane, at + vec2(0, 1));
-        let y_change = difference(y, bitcast<vec4f>(textureLoad(data, lane.partner_origin + at, 0)));
-        let x_change = difference(x, bitcast<vec4f>(textureLoad(solution, lane.partner_origin + at, 0)));
-        let flat = is_flat(y, load_values(data, lane, at + vec2(0, 1)));
-
-        let valid = !is_void(y);
-        residual += select(vec4f(), (x - y) * (x - y), valid);
-        penalties += select(vec4f(), penalty(Field(difference(right, x), difference(below, x))), valid);
-        noisy_pixels += vec4f(valid & vec4(!flat));
-        covariance += select(vec4f(), y_change * x_change, valid);
-        distance += select(vec4f(), x_change * x_change, valid);
     }
-    strip_sums[index] = array(sum(residual), sum(penalties), sum(noisy_pixels), sum(covariance), sum(distance));
+    for (var term = 0; term < SUMS; term++) { // unrolled
+        strip_sums[index][term] = sum(totals[term]);
+    }
 }

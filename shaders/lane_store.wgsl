@@ -16,6 +16,9 @@ fn main(invocation: Invocation) {
         channels[channel] = lanes[channel];
     }
     for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
+        if !has_samples(lane, at) {
+            continue;
+        }
         var offsets: array<vec4f, COLOURS>;
         var keep = vec4<bool>();
         for (var channel = 0; channel < LANES; channel++) {

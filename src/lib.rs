@@ -1,6 +1,6 @@
-//! Removes noise from images on any GPU, and chooses the strength itself.
+//! Removes noise and blur from images on any GPU, and chooses the strength itself.
 //!
-//! An [`Engine`] solves ½‖x − y‖² + αJ(x) for a grid of α in compute shaders, picks α by a
+//! An [`Engine`] solves ½‖Ax − y‖² + αJ(x) for a grid of α in compute shaders, picks α by a
 //! statistical [`Rule`], and returns the image with the input's shape and sample type.
 //!
 //! ```
@@ -40,9 +40,9 @@ mod solver;
 pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, AdapterKind, adapters};
 pub use metrics::{Comparison, compare, flux, mean_squared_error};
-pub use noise::{Noise, NoiseReport, add_noise, sigma_for_bsnr};
-pub use operator::Channels;
-pub use prior::Prior;
-pub use raster::{Image, Layout, SampleType, Samples, Shape};
+pub use noise::{Noise, NoiseReport, add_blur, add_noise, sigma_for_bsnr};
+pub use operator::{Border, Channels, Psf};
+pub use prior::{Basis, Prior};
+pub use raster::{Image, Layout, Orientation, SampleType, Samples, Shape};
 pub use restore::{ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning};
-pub use select::{CurvePoint, Rule};
+pub use select::{APriori, CurvePoint, Rule};

@@ -14,11 +14,12 @@ struct Lane {
     first_probe_quad: u32,
     // As `to_lane`, for the channel whose brightness sets the level of the noise.
     to_guide: vec3f,
-    // Pixels in a row: the last quad may be partly empty.
-    width: u32,
+    first_sample_word: u32,
     // The lane's place in the planes, in texels.
     origin: vec2i,
     size: vec2i,
+    // The pixels that have samples. The rest of `size` is padding.
+    frame: vec2u,
     // The lane's place in the image, in pixels.
     corner: vec2u,
     // Sums cover only the core.
@@ -26,7 +27,9 @@ struct Lane {
     core_end: vec2i,
     // Added to a position in the core, gives the texel of the partner's same pixels.
     partner_origin: vec2i,
-    first_sample_word: u32,
+    // The weights of ADMM's data split and of its other splits.
+    data_weight: f32,
+    prior_weight: f32,
     first_strip: u32,
     strip_rows: i32,
 }
@@ -44,6 +47,12 @@ fn is_void(values: vec4f) -> vec4<bool> {
 // Differences to a void pixel are zero, which makes every hole a border.
 fn difference(next: vec4f, here: vec4f) -> vec4f {
     return select(next - here, vec4f(), is_void(next - here));
+}
+
+// A value for each edge from a quad to its neighbours.
+struct Field {
+    right: vec4f,
+    down: vec4f,
 }
 
 struct Strip {

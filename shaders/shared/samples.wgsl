@@ -13,7 +13,11 @@ const COLOURS = CHANNELS - i32(HAS_ALPHA);
 alias QuadSamples = array<vec4u, CHANNELS>;
 
 fn first_word(lane: Lane, at: vec2i) -> u32 {
-    return lane.first_sample_word + u32((at.y * lane.size.x + at.x) * QUAD_WORDS);
+    return lane.first_sample_word + (u32(at.y) * ((lane.frame.x + 3) / 4) + u32(at.x)) * QUAD_WORDS;
+}
+
+fn has_samples(lane: Lane, at: vec2i) -> bool {
+    return all(vec2u(at) * vec2(4, 1) < lane.frame);
 }
 
 fn read_samples(lane: Lane, at: vec2i) -> QuadSamples {

@@ -1,10 +1,5 @@
 // Total variation of one quad, from its differences to the right and down.
 
-struct Field {
-    right: vec4f,
-    down: vec4f,
-}
-
 fn penalty(gradient: Field) -> vec4f {
     if ISOTROPIC {
         return sqrt(gradient.right * gradient.right + gradient.down * gradient.down);
@@ -19,4 +14,10 @@ fn project_dual(p: Field) -> Field {
         return Field(p.right * shrink, p.down * shrink);
     }
     return Field(clamp(p.right, vec4(-1f), vec4(1f)), clamp(p.down, vec4(-1f), vec4(1f)));
+}
+
+// The prox of `strength` times the penalty.
+fn shrink(t: Field, strength: f32) -> Field {
+    let p = project_dual(Field(t.right / strength, t.down / strength));
+    return Field(t.right - strength * p.right, t.down - strength * p.down);
 }

@@ -1,16 +1,21 @@
 //! The command line.
 
+use super::UsageError;
+use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
-use denoise_image::{Channels, Noise, Options, Prior, Rule, Strength};
+use denoise_image::{
+    APriori, Basis, Border, Channels, Noise, Options, Prior, Psf, Rule, Strength, io,
+};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
   denoise-image photo.png                 writes photo.denoised.png
   denoise-image scan.png --rule chi2 --sigma 12 -o out.png
+  denoise-image shaken.png --psf kernel.png -o sharp.png
   denoise-image *.png -o clean/ --skip-existing --json > log.jsonl";
 
-/// Removes noise from images on any GPU, and chooses the strength itself
+/// Removes noise and blur from images on any GPU, and chooses the strength itself
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES, arg_required_else_help = true)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -25,7 +30,7 @@ pub struct Args {
 pub enum Command {
     /// List the devices, and mark the default
     Adapters,
-    /// Add noise to a clean image, to make test data
+    /// Add blur and noise to a clean image, to make test data
     Degrade(DegradeArgs),
     /// Print the PSNR and SSIM of two images
     Compare(CompareArgs),
@@ -55,13 +60,19 @@ pub struct RestoreArgs {
     #[arg(short, long)]
     pub quiet: bool,
 
+    #[command(flatten)]
+    pub blur: BlurArgs,
+    /// Pixels that are 0 in FILE are missing, and get filled in
+    #[arg(long, help_heading = "Blur and holes", value_name = "FILE")]
+    pub mask: Option<PathBuf>,
+
     /// What a clean image is taken to look like
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
     prior: Prior,
     /// How to choose the strength α [default: upre]
     #[arg(long, help_heading = "Method")]
     rule: Option<Rule>,
-    /// Use this strength, in sample units, with no search. A,B,C gives one for each channel
+    /// Use this strength, with no search. A,B,C gives one for each channel
     #[arg(long, help_heading = "Method", conflicts_with = "rule")]
     #[arg(value_name = "A", value_delimiter = ',', allow_negative_numbers = true)]
     alpha: Option<Vec<f64>>,
@@ -80,6 +91,22 @@ pub struct RestoreArgs {
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
     channels: Channels,
 
+    /// Keep every sample at or above zero
+    #[arg(long, help_heading = "Method")]
+    nonnegative: bool,
+    /// Where l1 and elastic-net expect few coefficients
+    #[arg(long, help_heading = "Method", value_enum, default_value_t)]
+    basis: Basis,
+    /// The elastic net's ε, for samples divided by their median deviation [default: 0.001]
+    #[arg(long, help_heading = "Method", value_name = "E", allow_negative_numbers = true)]
+    epsilon: Option<f64>,
+    /// How often iterated-tikhonov is applied [default: 2]
+    #[arg(long, help_heading = "Method", value_name = "K")]
+    repeats: Option<u32>,
+    /// The constants of the a-priori rule α = C·σ^(2A/(A+B+1)) [default: 4,1,1]
+    #[arg(long, help_heading = "Method", value_name = "A,B,C", value_parser = parse_a_priori)]
+    a_priori: Option<APriori>,
+
     /// An index or part of a name from `adapters` [default: the best GPU]
     #[arg(long, help_heading = "Device")]
     pub adapter: Option<String>,
@@ -94,7 +121,7 @@ impl RestoreArgs {
         self.sigma.map(|sigma| Noise::White { sigma }).or(camera).unwrap_or_default()
     }
 
-    /// Everything but the reference image.
+    /// Everything that needs no file.
     pub fn options<'a>(&self) -> Options<'a> {
         let strength = self.alpha.clone().map(Strength::Fixed).or(self.rule.map(Strength::Rule));
         Options::default()
@@ -102,8 +129,48 @@ impl RestoreArgs {
             .strength(strength.unwrap_or_default())
             .noise(self.noise())
             .channels(self.channels)
+            .border(self.blur.border)
+            .nonnegative(self.nonnegative)
+            .basis(self.basis)
+            .epsilon(self.epsilon)
+            .repeats(self.repeats)
+            .a_priori(self.a_priori.unwrap_or_default())
             .max_memory(self.max_memory)
     }
+}
+
+#[derive(clap::Args)]
+pub struct BlurArgs {
+    /// The blur: an image file, gaussian:SIGMA, box:SIDE, disk:RADIUS or motion:LENGTH,DEGREES
+    #[arg(long, help_heading = "Blur and holes", value_name = "K")]
+    pub psf: Option<PathBuf>,
+    /// The PSF file is sampled N times finer than the image
+    #[arg(long, help_heading = "Blur and holes", value_name = "N", requires = "psf")]
+    psf_oversample: Option<usize>,
+    /// What lies beyond the image's edges
+    #[arg(long, help_heading = "Blur and holes", value_enum, default_value_t)]
+    pub border: Border,
+}
+
+impl BlurArgs {
+    pub fn load(&self) -> anyhow::Result<Option<Psf>> {
+        let Some(source) = &self.psf else { return Ok(None) };
+        let text = source.to_string_lossy();
+        if source.exists() || !text.contains(':') {
+            let psf = Psf::from_image(&io::read(source)?.0, self.psf_oversample.unwrap_or(1));
+            return psf.map(Some).with_context(|| format!("cannot use {text}"));
+        }
+        if self.psf_oversample.is_some() {
+            bail!(UsageError("--psf-oversample needs a PSF file".into()));
+        }
+        Ok(Some(text.parse()?))
+    }
+}
+
+fn parse_a_priori(text: &str) -> anyhow::Result<APriori> {
+    let numbers: Vec<f64> = text.split(',').map(str::parse).collect::<Result<_, _>>()?;
+    let [decay, smoothness, constant] = numbers[..] else { bail!("three numbers are needed") };
+    Ok(APriori { decay, smoothness, constant })
 }
 
 fn parse_bytes(text: &str) -> Result<usize, parse_size::Error> {
@@ -112,17 +179,20 @@ fn parse_bytes(text: &str) -> Result<usize, parse_size::Error> {
 }
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("level").required(true))]
+#[command(group = clap::ArgGroup::new("level"))]
 pub struct DegradeArgs {
     /// The clean image
     pub clean: PathBuf,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    #[command(flatten)]
+    pub blur: BlurArgs,
     /// The noise's standard deviation, in sample units
-    #[arg(long, group = "level", value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, required_unless_present_any = ["bsnr", "psf"])]
+    #[arg(group = "level", value_name = "S", allow_negative_numbers = true)]
     pub sigma: Option<f64>,
-    /// The noise's level, in decibels below the image's standard deviation
+    /// The noise's level, in decibels below the blurred image's standard deviation
     #[arg(long, group = "level", value_name = "DB", allow_negative_numbers = true)]
     pub bsnr: Option<f64>,
     /// The same seed gives the same noise

@@ -35,14 +35,17 @@ impl<'a> Destination<'a> {
         Ok(Self::File(path))
     }
 
-    /// Each input's output. None replaces an input, another output or the `protected` file.
+    /// Each input's output. None replaces an input, another output or a `protected` file.
     pub fn plan(
         &self,
         inputs: &[PathBuf],
-        protected: Option<&Path>,
+        protected: &[&Option<PathBuf>],
     ) -> Result<Vec<PathBuf>, UsageError> {
-        let read: HashSet<_> =
-            inputs.iter().map(PathBuf::as_path).chain(protected).map(resolved).collect();
+        let read: HashSet<_> = inputs
+            .iter()
+            .chain(protected.iter().copied().flatten())
+            .map(|path| resolved(path))
+            .collect();
         let mut writers = HashMap::new();
         let plan_one = |input: &'_ PathBuf| {
             let output = self.output_for(input);

@@ -4,8 +4,8 @@ use super::args::RestoreArgs;
 use super::outputs::Destination;
 use super::{json, terminal};
 use anyhow::{Context, Result};
-use denoise_image::{AdapterKind, Comparison, Engine, Image, Restored, io};
-use std::path::Path;
+use denoise_image::{AdapterKind, Comparison, Engine, Error, Image, Options, Psf, Restored, io};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -36,15 +36,20 @@ struct Run<'a> {
     args: &'a RestoreArgs,
     destination: Destination<'a>,
     reference: Option<Image>,
+    mask: Option<Image>,
+    psf: Option<Psf>,
 }
 
 pub fn run(args: &RestoreArgs) -> Result<ExitCode> {
     let mut start = Instant::now();
-    args.options().check()?;
     let destination = Destination::new(args.output.as_deref(), args.inputs.len())?;
-    let outputs = destination.plan(&args.inputs, args.reference.as_deref())?;
-    let reference = args.reference.as_ref().map(io::read).transpose()?.map(|(image, _)| image);
-    let run = Run { args, destination, reference };
+    let outputs = destination.plan(&args.inputs, &[&args.reference, &args.mask, &args.blur.psf])?;
+    let read = |path: &Option<PathBuf>| {
+        path.as_ref().map(|path| Ok::<_, Error>(io::read(path)?.0)).transpose()
+    };
+    let (reference, mask) = (read(&args.reference)?, read(&args.mask)?);
+    let run = Run { args, destination, reference, mask, psf: args.blur.load()? };
+    run.options().check()?;
 
     let mut engine = open_engine(args)?;
     let adapter = engine.adapter().name.clone();
@@ -79,10 +84,18 @@ fn open_engine(args: &RestoreArgs) -> Result<Engine> {
 }
 
 impl Run<'_> {
+    fn options(&self) -> Options<'_> {
+        self.args
+            .options()
+            .reference(self.reference.as_ref())
+            .mask(self.mask.as_ref())
+            .psf(self.psf.as_ref())
+    }
+
     fn restore(&self, engine: &mut Engine, input: &Path, output: &Path) -> Result<Done> {
         let (noisy, metadata) = io::read(input)?;
         self.destination.prepare(output, self.args.force)?;
-        let options = self.args.options().reference(self.reference.as_ref());
+        let options = self.options().orientation(metadata.orientation());
         let bar = terminal::Bar::new(input, self.args.quiet);
         let restored = engine
             .restore_with_progress(&noisy, &options, |progress| bar.show(progress))

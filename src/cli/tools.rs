@@ -4,7 +4,7 @@ use super::args::{CompareArgs, DegradeArgs};
 use super::outputs::Destination;
 use super::{json, terminal};
 use anyhow::{Context, Result};
-use denoise_image::{AdapterInfo, Comparison, add_noise, io, sigma_for_bsnr};
+use denoise_image::{AdapterInfo, Comparison, Image, add_blur, add_noise, io, sigma_for_bsnr};
 use std::io::{Write, stdout};
 
 pub fn adapters() -> Result<()> {
@@ -20,11 +20,15 @@ pub fn adapters() -> Result<()> {
 
 pub fn degrade(args: &DegradeArgs) -> Result<()> {
     let destination = Destination::file(&args.output)?;
-    destination.plan(std::slice::from_ref(&args.clean), None)?;
+    destination.plan(std::slice::from_ref(&args.clean), &[&args.blur.psf])?;
     let (clean, metadata) = io::read(&args.clean)?;
-    let from_bsnr = || args.bsnr.map(|bsnr| sigma_for_bsnr(&clean, bsnr));
+    let psf = args.blur.load()?.map(|psf| psf.as_stored(metadata.orientation()));
+    let blurred = psf.map(|psf| add_blur(&clean, &psf, args.blur.border));
+    let blurred = blurred.as_ref().unwrap_or(&clean);
+    let from_bsnr = || args.bsnr.map(|bsnr| sigma_for_bsnr(blurred, bsnr));
     let sigma = args.sigma.or_else(from_bsnr).unwrap_or_default();
-    let noisy = add_noise(&clean, sigma, args.seed)?;
+    let noisy = add_noise(blurred, sigma, args.seed)?;
+    let noisy = Image::from_values(clean.shape(), clean.sample_type(), noisy.values())?;
     destination.prepare(&args.output, args.force)?;
     io::write(&args.output, &noisy, &metadata)?;
     let (clean, output) = (args.clean.display(), args.output.display());

@@ -2,7 +2,7 @@
 
 mod png;
 
-use crate::{Error, Image, Result};
+use crate::{Error, Image, Orientation, Result};
 use atomic_write_file::AtomicWriteFile;
 use image::ImageFormat;
 use std::fs::File;
@@ -22,6 +22,13 @@ type Cause = Box<dyn std::error::Error>;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Metadata {
     png_chunks: Vec<png::Chunk>,
+}
+
+impl Metadata {
+    /// How the image is turned for display, if its EXIF says.
+    pub fn orientation(&self) -> Option<Orientation> {
+        self.png_chunks.iter().find_map(png::Chunk::exif).and_then(Orientation::from_exif_chunk)
+    }
 }
 
 /// Reads a PNG file. Palettes, fewer than 8 bits and a transparent colour widen without loss.

@@ -32,6 +32,12 @@ pub(super) struct Chunk {
     data: Vec<u8>,
 }
 
+impl Chunk {
+    pub fn exif(&self) -> Option<&[u8]> {
+        (self.name == png::chunk::eXIf).then_some(&self.data)
+    }
+}
+
 pub(super) fn decode(bytes: &[u8]) -> Result<(Image, Metadata), Cause> {
     // The limit would count the chunks too, and they are no larger than the file.
     let limits = png::Limits { bytes: usize::MAX };

@@ -13,16 +13,22 @@ const TEXEL_BYTES: usize = 16;
 /// Sums over the valid pixels of a lane's core, in normalised units. A prime marks the partner.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Sums {
-    /// ‖x − y‖²
+    /// ‖Ax − y‖²
     pub residual: f64,
     /// J(x)
     pub penalty: f64,
     /// Pixels outside exactly flat areas.
     pub noisy_pixels: f64,
-    /// ⟨y − y′, x − x′⟩
+    /// ⟨y − y′, Ax − Ax′⟩
     pub covariance: f64,
     /// ‖x − x′‖²
     pub distance: f64,
+    /// ‖Ax − Ax′‖²
+    pub fit_distance: f64,
+    /// ‖y − x′‖²
+    pub error: f64,
+    /// From a solver that knows it.
+    pub known_df: f64,
 }
 
 impl std::ops::AddAssign for Sums {
@@ -32,6 +38,9 @@ impl std::ops::AddAssign for Sums {
         self.noisy_pixels += other.noisy_pixels;
         self.covariance += other.covariance;
         self.distance += other.distance;
+        self.fit_distance += other.fit_distance;
+        self.error += other.error;
+        self.known_df += other.known_df;
     }
 }
 
@@ -73,8 +82,6 @@ impl<'a> Batch<'a> {
         for (index, lane) in lanes.iter().enumerate() {
             records.push(LaneRecord::new(lane, atlas.origins[index], layout.first_bytes[index]));
             records[index].first_probe_quad = probes.place(lane);
-            let partner = records[index - lane.partner_distance];
-            records[index].pair_with(partner);
         }
         let batch = Self {
             gpu,
@@ -95,7 +102,7 @@ impl<'a> Batch<'a> {
         Ok((batch, work))
     }
 
-    /// A plane with room for every lane.
+    /// A plane of zeros with room for every lane.
     pub fn new_plane(&self) -> Result<Plane> {
         self.gpu.plane(self.atlas.texels, self.atlas.rows)
     }
@@ -106,20 +113,39 @@ impl<'a> Batch<'a> {
         LaneTable::new(self.gpu, self.strips, records)
     }
 
-    pub fn measure(&self, prior: Prior, solution: &Plane) -> Result<Vec<Sums>> {
+    /// Each lane's sums, against the partner that `partner_distance` gives for its index.
+    pub fn measure(
+        &self,
+        prior: Prior,
+        [solution, fit]: [&Plane; 2],
+        partner_distance: impl Fn(usize) -> usize,
+    ) -> Result<Vec<Sums>> {
+        const SUMS: usize = 7;
+        let mut records = self.records.clone();
+        for (index, record) in records.iter_mut().enumerate() {
+            record.pair_with(self.records[index - partner_distance(index)]);
+        }
+        let table = LaneTable::new(self.gpu, self.strips, records)?;
         let kernel = prior.link(self.strips.kernel("lane_measure", shader!("lane_measure")));
-        let strip_sums = self.table.strip_sums(self.gpu)?;
+        let kernel = kernel.constant("SUMS", SUMS).constant("PENALISES_VALUES", prior.is_filter());
+        let strip_sums = table.strip_sums(self.gpu)?;
         let mut work = self.gpu.record();
-        let bindings = [(&self.data).into(), solution.into(), (&strip_sums).into()];
-        self.table.dispatch(&mut work, &kernel, &bindings, &[]);
-        let named = |[residual, penalty, noisy_pixels, covariance, distance]: [f64; 5]| Sums {
-            residual,
-            penalty,
-            noisy_pixels,
-            covariance,
-            distance,
+        let bindings = [(&self.data).into(), solution.into(), fit.into(), (&strip_sums).into()];
+        table.dispatch(&mut work, &kernel, &bindings, &[]);
+        let named = |sums: [f64; SUMS]| {
+            let [residual, penalty, noisy_pixels, covariance, distance, fit_distance, error] = sums;
+            Sums {
+                residual,
+                penalty,
+                noisy_pixels,
+                covariance,
+                distance,
+                fit_distance,
+                error,
+                known_df: 0.0,
+            }
         };
-        Ok(self.table.reduce(work, &strip_sums)?.into_iter().map(named).collect())
+        Ok(table.reduce(work, &strip_sums)?.into_iter().map(named).collect())
     }
 
     /// Writes the solution's core into `output`. The lanes must be one region's channels.
@@ -128,7 +154,7 @@ impl<'a> Batch<'a> {
         let kernel = samples::link(output, kernel.constant("LANES", self.lanes.len()));
         let mut work = self.gpu.record();
         let bindings = [(&self.samples).into(), solution.into()];
-        self.table.dispatch_first(1, &mut work, &kernel, &bindings, &[]);
+        self.table.dispatch_flat(self.table.strips_of_first(1), &mut work, &kernel, &bindings, &[]);
         work.finish(&self.samples, |packed| samples::scatter(packed, self.lanes[0].region, output))
     }
 }

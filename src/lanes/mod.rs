@@ -9,7 +9,7 @@ mod table;
 mod tests;
 
 pub(crate) use batch::{Batch, Sums, footprint};
-pub(crate) use table::{LaneTable, StripShape};
+pub(crate) use table::{LaneTable, StripShape, StripSums};
 
 use crate::noise::Probe;
 use crate::operator::Channel;
@@ -36,9 +36,15 @@ pub(crate) struct Lane<'a> {
     /// The images of one batch share their layout and sample type.
     pub image: &'a Image,
     pub region: Region,
+    /// The texels and rows that are solved: the region, and any padding after it.
+    pub domain: [usize; 2],
     pub channel: &'a Channel,
     /// In normalised units. At 0 the solution is the data.
     pub alpha: f64,
+    /// See `Problem::split_weights`.
+    pub split_weights: [f64; 2],
+    /// An inert lane is never solved. It holds a reference for its partner's solution.
+    pub is_inert: bool,
     /// Noise added to the data. A lane with a probe stops when its partner does. Each distance
     /// from the partner gives another draw.
     pub probe: Option<&'a Probe>,
@@ -49,6 +55,22 @@ pub(crate) struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub fn new(image: &'a Image, region: Region, channel: &'a Channel, alpha: f64) -> Self {
-        Self { image, region, channel, alpha, probe: None, partner_distance: 0 }
+        let domain = [region.with_halo.quads(), region.with_halo.height()];
+        let (split_weights, is_inert, probe, partner_distance) = Default::default();
+        Self {
+            image,
+            region,
+            domain,
+            channel,
+            alpha,
+            split_weights,
+            is_inert,
+            probe,
+            partner_distance,
+        }
+    }
+
+    pub fn domain_pixels(&self) -> usize {
+        QUAD * self.domain[0] * self.domain[1]
     }
 }

@@ -46,17 +46,19 @@ pub(super) struct LaneRecord {
     pub to_colour: [f32; 3],
     pub first_probe_quad: u32,
     pub to_guide: [f32; 3],
-    pub width: u32,
+    pub first_sample_word: u32,
     pub origin: [i32; 2],
     pub size: [i32; 2],
+    pub frame: [u32; 2],
     pub corner: [u32; 2],
     pub core_start: [i32; 2],
     pub core_end: [i32; 2],
     pub partner_origin: [i32; 2],
-    pub first_sample_word: u32,
+    pub data_weight: f32,
+    pub prior_weight: f32,
     pub first_strip: u32,
     pub strip_rows: i32,
-    pub padding: u32,
+    pub padding: [u32; 2],
 }
 
 impl LaneRecord {
@@ -74,16 +76,18 @@ impl LaneRecord {
             first_probe_quad: 0,
             to_guide: lane.channel.to_guide.map(|weight| weight as f32),
             origin: signed(origin),
-            size: signed([area.quads(), area.height()]),
+            size: signed(lane.domain),
             corner: [area.left as u32, area.top as u32],
             core_start: signed(within(core.left, core.top)),
             core_end: signed(within(core.right, core.bottom)),
             partner_origin: signed(origin),
-            width: area.width() as u32,
+            frame: [area.width() as u32, area.height() as u32],
+            data_weight: lane.split_weights[0] as f32,
+            prior_weight: lane.split_weights[1] as f32,
             first_sample_word: (first_sample_byte / size_of::<u32>()) as u32,
             first_strip: 0,
             strip_rows: 0,
-            padding: 0,
+            padding: [0; 2],
         }
     }
 
@@ -127,20 +131,24 @@ impl LaneTable {
         bindings: &[Binding],
         arguments: &[u32],
     ) {
-        self.dispatch_first(self.lanes(), work, kernel, bindings, arguments);
+        self.dispatch_flat(self.strips_of_first(self.lanes()), work, kernel, bindings, arguments);
     }
 
-    /// As `dispatch`, on the strips of only the first `lanes` lanes.
-    pub(super) fn dispatch_first(
+    pub(super) fn strips_of_first(&self, lanes: usize) -> usize {
+        self.strip_starts[lanes]
+    }
+
+    /// As `dispatch`, with any number of invocations.
+    pub fn dispatch_flat(
         &self,
-        lanes: usize,
+        invocations: usize,
         work: &mut Recording,
         kernel: &Kernel,
         bindings: &[Binding],
         arguments: &[u32],
     ) {
         let bindings = [&[(&self.records).into()], bindings].concat();
-        work.dispatch(kernel, &bindings, self.strip_starts[lanes], arguments);
+        work.dispatch(kernel, &bindings, invocations, arguments);
     }
 
     /// Room for `N` sums per strip.

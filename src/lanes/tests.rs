@@ -2,29 +2,15 @@ use super::table::LaneRecord;
 use super::*;
 use crate::gpu::{Gpu, struct_layout};
 use crate::noise::{NoiseModel, Probe};
-use crate::solver::{PrimalDual, solve};
-use crate::{Layout, Prior, SampleType, Shape, add_noise};
+use crate::operator::tests::noise_image;
+use crate::{Options, Prior};
 
-const PLAIN: Channel = Channel {
-    name: "grey",
-    centre: [0.0; 3],
-    from_colour: [1., 0., 0.],
-    to_colour: [1.; 3],
-    to_guide: [1., 0., 0.],
-    scale: 1.0,
-};
-
-fn noise_image(width: usize, height: usize, seed: u64) -> Image {
-    let shape = Shape::new(width, height, Layout::Grey);
-    let zeros = Image::from_values(shape, SampleType::F32, vec![0.0; shape.pixels()]).unwrap();
-    add_noise(&zeros, 1.0, seed).unwrap()
-}
+const PLAIN: Channel = Channel::PLAIN;
 
 fn sums(gpu: &Gpu, strips: StripShape, lanes: &[Lane]) -> Vec<Sums> {
     let (batch, loading) = Batch::load(gpu, strips, lanes).unwrap();
-    let solver = PrimalDual::new(&batch, Prior::Tv).unwrap();
-    let solved = solve(&batch, solver, loading, |_| {}).unwrap();
-    batch.measure(Prior::Tv, &solved.solution).unwrap()
+    let solved = Options::default().problem(None).solve(&batch, loading, |_| {}).unwrap();
+    solved.measure(&batch, Prior::Tv, |index| lanes[index].partner_distance).unwrap()
 }
 
 #[test]
@@ -35,8 +21,8 @@ fn the_host_record_matches_the_shader_struct() {
         };
     }
     let host = offsets!(
-        centre alpha to_lane probe_draw to_colour first_probe_quad to_guide width origin size corner core_start core_end
-        partner_origin first_sample_word first_strip strip_rows
+        centre alpha to_lane probe_draw to_colour first_probe_quad to_guide first_sample_word origin size frame corner core_start core_end
+        partner_origin data_weight prior_weight first_strip strip_rows
     );
     let shader = struct_layout(&StripShape::HARDWARE.kernel("layout", ""), "Lane");
     assert_eq!(shader, (host, size_of::<LaneRecord>()));
@@ -104,7 +90,7 @@ fn a_lane_gives_the_same_sums_alone_and_in_a_batch() {
 fn probes_depend_on_place_and_draw_only() {
     let image = noise_image(200, 200, 4);
     let core = Rect { left: 40, top: 40, right: 168, bottom: 168 };
-    let probe = Probe::new(&NoiseModel::white(10.0), 0.0);
+    let probe = Probe::new(&NoiseModel::white(10.0), 0.1, 0.0);
     let lane = |halo, partner_distance| Lane {
         probe: (partner_distance > 0).then_some(&probe),
         partner_distance,

@@ -22,14 +22,25 @@ struct Calm {
     steepness: f64,
 }
 
+/// What is known about correlation beforehand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Correlation {
+    Possible,
+    /// The chroma of an image whose luma noise is correlated. Compression leaves such noise in
+    /// some blocks and wipes it from others.
+    Patchy,
+    /// A blurred texture cannot be told from correlated noise.
+    RuledOut,
+}
+
 /// The model, with σ yet to be set, or `None` if the noise is even and white. `black` is the
-/// lowest brightness. `is_patchy` marks the chroma of an image whose luma noise is correlated:
-/// compression leaves such noise in some blocks and wipes it from others.
+/// lowest brightness.
 pub(super) fn from_even_white(
     mut blocks: Vec<Spectrum>,
     black: f64,
-    is_patchy: bool,
+    correlation: Correlation,
 ) -> Option<NoiseModel> {
+    let is_patchy = correlation == Correlation::Patchy;
     if blocks.len() < LEAST_BLOCKS {
         return None;
     }
@@ -37,7 +48,7 @@ pub(super) fn from_even_white(
     let bins = bins(&blocks, BLOCKS_PER_BIN, |block| block.brightness);
     let bins = without_edges(bins.into_iter().map(|bin| Bin::new(bin, is_patchy)).collect());
     let white = NoiseModel::white(0.0);
-    if !is_correlated(&bins, is_patchy) {
+    if correlation == Correlation::RuledOut || !is_correlated(&bins, is_patchy) {
         let variance = level_curve(&bins, Calm { rise: 1.5, steepness: 3.0 }, Bin::white_variance);
         return (!is_even(&variance, &bins)).then_some(NoiseModel { variance, ..white });
     }

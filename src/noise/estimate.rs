@@ -3,7 +3,8 @@
 use super::bands::{BANDS, Spectrum};
 use super::blocks::{Block, Blocks};
 use super::curve::{Curve, bins, mean};
-use super::{Noise, NoiseModel, departure};
+use super::departure::{self, Correlation};
+use super::{Noise, NoiseModel};
 use crate::operator::{BlockDct, Channel};
 use crate::raster::{SampleType, Survey};
 
@@ -16,6 +17,7 @@ pub(crate) fn models(
     survey: &Survey,
     channels: &[Channel],
     sample_type: SampleType,
+    is_blurred: bool,
 ) -> Vec<NoiseModel> {
     let blocks = Blocks::find(survey, sample_type);
     let mut models: Vec<NoiseModel> = Vec::new();
@@ -25,7 +27,15 @@ pub(crate) fn models(
             Noise::Camera { gain, read_noise } => camera(gain, read_noise, survey, channel),
             Noise::Estimated => {
                 let is_patchy = channel.is_chroma() && !models[0].is_white();
-                estimate(&blocks, channel, is_patchy)
+                estimate(
+                    &blocks,
+                    channel,
+                    match (is_blurred, is_patchy) {
+                        (true, _) => Correlation::RuledOut,
+                        (_, true) => Correlation::Patchy,
+                        _ => Correlation::Possible,
+                    },
+                )
             }
         };
         let variances = blocks.all.iter().map(|block| model.variance.at(block.brightness(channel)));
@@ -64,7 +74,7 @@ fn clipped_shares(blocks: &[Block], channel: &Channel) -> Curve {
     Curve { knots: bins(&points, 8, |point| point.0).into_iter().map(knot).collect() }
 }
 
-fn estimate(blocks: &Blocks, channel: &Channel, is_patchy: bool) -> NoiseModel {
+fn estimate(blocks: &Blocks, channel: &Channel, correlation: Correlation) -> NoiseModel {
     if blocks.measurable().next().is_none() {
         return NoiseModel::white(0.0);
     }
@@ -79,7 +89,7 @@ fn estimate(blocks: &Blocks, channel: &Channel, is_patchy: bool) -> NoiseModel {
     if blocks.width * blocks.height != BANDS || even.sigma == 0.0 {
         return even;
     }
-    let uneven = departure::from_even_white(spectra, blocks.darkest(channel), is_patchy);
+    let uneven = departure::from_even_white(spectra, blocks.darkest(channel), correlation);
     uneven.unwrap_or(even)
 }
 

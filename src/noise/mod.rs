@@ -13,4 +13,4 @@ pub(crate) use estimate::models;
 pub(crate) use model::NoiseModel;
 pub use model::{Noise, NoiseReport};
 pub(crate) use probe::Probe;
-pub use synthetic::{add_noise, sigma_for_bsnr};
+pub use synthetic::{add_blur, add_noise, sigma_for_bsnr};

@@ -61,6 +61,10 @@ impl NoiseModel {
         self.spectrum == [1.0; BANDS]
     }
 
+    pub fn is_even(&self) -> bool {
+        self.variance.knots.len() == 1
+    }
+
     /// The variance, less `weight` times the share that is clipped.
     pub fn variance_after_clipping(&self, weight: f64) -> Curve {
         let at = |x| self.variance.at(x) * (1.0 - weight * self.clipped.at(x)).max(0.1);

@@ -10,10 +10,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use std::f64::consts::PI;
 
-/// A probe's size as a share of the noise: small enough to measure a derivative, and large
-/// enough to stand clear of rounding.
-const PROBE_SHARE: f64 = 0.1;
-
 /// The pattern is made of independent patches, each far wider than the noise is correlated.
 const PATCH_SIDE: usize = 64;
 
@@ -31,8 +27,8 @@ pub(crate) struct Probe {
 impl Probe {
     pub const SIDE: usize = 256;
 
-    /// See [`NoiseModel::variance_after_clipping`] for `clipping_weight`.
-    pub fn new(model: &NoiseModel, clipping_weight: f64) -> Self {
+    /// `share` is its size beside the noise. See [`NoiseModel::variance_after_clipping`] for `clipping_weight`.
+    pub fn new(model: &NoiseModel, share: f64, clipping_weight: f64) -> Self {
         // Only the signs are random. That makes the estimate of df steadier than Gaussian draws do.
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         let synthesis = BlockDct::new(PATCH_SIDE, PATCH_SIDE).inverse();
@@ -46,8 +42,8 @@ impl Probe {
             }
         }
         let mut variance = model.variance_after_clipping(clipping_weight);
-        variance.knots.iter_mut().for_each(|knot| knot.1 *= PROBE_SHARE * PROBE_SHARE);
-        Self { pattern, variance, mean_variance: (PROBE_SHARE * model.sigma).powi(2) }
+        variance.knots.iter_mut().for_each(|knot| knot.1 *= share * share);
+        Self { pattern, variance, mean_variance: (share * model.sigma).powi(2) }
     }
 
     /// The degrees of freedom, from the covariance between the probe and the response to it.

@@ -25,6 +25,8 @@ pub(crate) struct Channel {
     pub to_guide: [f64; 3],
     /// Sample units per normalised unit.
     pub scale: f64,
+    /// The RMS of the values.
+    pub contrast: f64,
 }
 
 /// A channel's name and its direction in colour space, of any length.
@@ -36,6 +38,17 @@ const SEPARATE: [Axis; 3] =
     [("red", [1., 0., 0.]), ("green", [0., 1., 0.]), ("blue", [0., 0., 1.])];
 
 impl Channel {
+    /// Grey samples as they are.
+    pub const PLAIN: Self = Self {
+        name: "grey",
+        centre: [0.0; 3],
+        from_colour: [1., 0., 0.],
+        to_colour: [1.; 3],
+        to_guide: [1., 0., 0.],
+        scale: 1.0,
+        contrast: 1.0,
+    };
+
     pub fn value(&self, colour: Colour) -> f64 {
         self.project(colour, self.from_colour)
     }
@@ -57,9 +70,10 @@ impl Channel {
         self.to_guide != self.from_colour
     }
 
-    /// The channels in which `image` is solved.
-    pub fn all(image: &Image, survey: &Survey, mode: Channels) -> Vec<Self> {
-        let (centre, scale) = centre_and_spread(survey);
+    /// The channels in which `image` is solved. `keeps_apart` rules out luma and chroma.
+    pub fn all(image: &Image, survey: &Survey, mode: Channels, keeps_apart: bool) -> Vec<Self> {
+        let centre = survey.medians();
+        let scale = survey.spread(centre);
         let channel = |name, forward: [f64; 3], back: [f64; 3]| Channel {
             name,
             centre,
@@ -67,6 +81,7 @@ impl Channel {
             to_guide: forward.map(|weight| weight / scale),
             to_colour: back.map(|weight| weight * scale),
             scale,
+            contrast: 1.0,
         };
         let has_unused_colour = || {
             let [low, high] = survey.extremes();
@@ -75,6 +90,7 @@ impl Channel {
         let axes = match mode {
             _ if image.shape().layout.colours() == 1 => None,
             Channels::Auto if has_equal_colours(image) => None,
+            _ if keeps_apart => Some(SEPARATE),
             Channels::Auto if has_unused_colour() => Some(SEPARATE),
             Channels::Auto | Channels::Rgb => Some(OPPONENT),
             Channels::Independent => Some(SEPARATE),
@@ -90,6 +106,13 @@ impl Channel {
             let luma = channels[0].from_colour;
             channels.iter_mut().for_each(|channel| channel.to_guide = luma);
         }
+        let thinned: Vec<_> = survey.thinned().collect();
+        for channel in &mut channels {
+            // The bounds keep out wild values, and constant channels.
+            let energy: f64 =
+                thinned.iter().map(|&colour| channel.value(colour).powi(2).min(1e8)).sum();
+            channel.contrast = (energy / thinned.len().max(1) as f64).sqrt().max(1e-3);
+        }
         channels
     }
 }
@@ -101,24 +124,4 @@ fn has_equal_colours(image: &Image) -> bool {
         let [red, green, blue] = [0, 1, 2].map(|c| f32::from(pixel[c]).to_bits());
         (red == green && red == blue) || (layout.has_alpha() && f32::from(pixel[3]) == 0.0)
     }))
-}
-
-/// Each colour's median, and the median distance from it among the samples that differ from it.
-/// Neither a hot pixel nor a plain background moves these far.
-fn centre_and_spread(survey: &Survey) -> (Colour, f64) {
-    let median = |mut values: Vec<f64>| {
-        let middle = values.len() / 2;
-        (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
-    };
-    let thinned: Vec<Colour> = survey.colours().step_by(37).collect();
-    let centre = [0, 1, 2].map(|c| {
-        median(thinned.iter().map(|colour| colour[c].into()).collect()).unwrap_or(0.0) as f32
-    });
-    let spread_of = |colours: &mut dyn Iterator<Item = Colour>| {
-        let distances = colours
-            .flat_map(|colour| [0, 1, 2].map(|c| f64::from(colour[c]) - f64::from(centre[c])));
-        median(distances.map(f64::abs).filter(|&distance| distance > 0.0).collect())
-    };
-    let spread = spread_of(&mut thinned.into_iter()).or_else(|| spread_of(&mut survey.colours()));
-    (centre, spread.unwrap_or(1.0))
 }

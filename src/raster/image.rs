@@ -230,6 +230,23 @@ impl Image {
         (is_visible && colour.iter().all(|value| value.is_finite())).then_some(colour)
     }
 
+    /// A pixel's samples, alpha included.
+    pub(crate) fn pixel(&self, x: usize, y: usize) -> impl Iterator<Item = f64> {
+        let channels = self.shape.layout.channels();
+        let first = (y * self.shape.width + x) * channels;
+        (first..first + channels).map(|index| self.value(index).into())
+    }
+
+    /// Of the pixels that are not missing.
+    pub(crate) fn mean_colour(&self) -> Colour {
+        let colours = Rect::whole(self.shape).positions().filter_map(|(x, y)| self.colour(x, y));
+        let add = |(sums, n): ([f64; 3], f64), colour: Colour| {
+            ([0, 1, 2].map(|c| sums[c] + f64::from(colour[c])), n + 1.0)
+        };
+        let (sums, count) = colours.fold(([0.0; 3], 0.0), add);
+        sums.map(|sum| (sum / count.max(1.0)) as f32)
+    }
+
     /// The colour samples of the pixels that are not missing.
     pub(crate) fn colour_values(&self) -> impl Iterator<Item = f64> {
         let colours = Rect::whole(self.shape).positions().filter_map(|(x, y)| self.colour(x, y));

@@ -75,12 +75,49 @@ impl Survey {
         self.cells.iter().flat_map(Cell::colours)
     }
 
+    /// A few thousand of the colours, which is plenty for a median.
+    pub fn thinned(&self) -> impl Iterator<Item = Colour> {
+        let pixels: usize = self.cells.iter().map(|cell| cell.rect.pixels()).sum();
+        self.colours().step_by((pixels / 7000) | 1)
+    }
+
+    pub fn medians(&self) -> Colour {
+        let thinned: Vec<_> = self.thinned().collect();
+        [0, 1, 2]
+            .map(|c| median(thinned.iter().map(|colour| colour[c].into())).unwrap_or(0.0) as f32)
+    }
+
+    /// The median distance from `centre` among the samples that differ from it. Neither a hot
+    /// pixel nor a plain background moves it far.
+    pub fn spread(&self, centre: Colour) -> f64 {
+        let distances = |colour: Colour| {
+            let distances = [0, 1, 2].map(|c| (f64::from(colour[c]) - f64::from(centre[c])).abs());
+            distances.into_iter().filter(|&distance| distance > 0.0)
+        };
+        let of_all = || median(self.colours().flat_map(distances));
+        median(self.thinned().flat_map(distances)).or_else(of_all).unwrap_or(1.0)
+    }
+
+    /// The median difference between neighbours, among those that differ.
+    pub fn roughness(&self) -> f64 {
+        let pairs = self.colours().zip(self.colours().skip(1)).step_by(5);
+        let differences =
+            pairs.map(|(a, b)| (0..3).map(|c| f64::from((a[c] - b[c]).abs())).fold(0.0, f64::max));
+        median(differences.filter(|&difference| difference > 0.0)).unwrap_or(0.0)
+    }
+
     /// The lowest and the highest value of each colour.
     pub fn extremes(&self) -> [Colour; 2] {
         self.colours().fold([[f32::MAX; 3], [f32::MIN; 3]], |[low, high], colour| {
             [[0, 1, 2].map(|c| low[c].min(colour[c])), [0, 1, 2].map(|c| high[c].max(colour[c]))]
         })
     }
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<_> = values.collect();
+    let middle = values.len() / 2;
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
 /// Each of `0..count` once, in an order whose every beginning is evenly spread.

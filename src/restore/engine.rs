@@ -41,7 +41,7 @@ impl Engine {
         self.gpu.info()
     }
 
-    /// Removes the noise from `image`.
+    /// Removes the noise from `image`, and the blur and holes that `options` describe.
     ///
     /// # Errors
     /// If the options are out of range or do not fit the image, or the device fails.
@@ -59,7 +59,7 @@ impl Engine {
         options: &Options,
         observer: impl Fn(Progress),
     ) -> Result<Restored> {
-        Job::new(self, image, options, &observer)?.run()
+        Job::run(self, image, options, &observer)
     }
 }
 

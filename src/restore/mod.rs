@@ -5,9 +5,12 @@ mod engine;
 mod job;
 mod options;
 mod outcome;
+mod prepare;
+mod spikes;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod trials;
 mod windows;
 
 pub use engine::Engine;

@@ -1,8 +1,13 @@
 //! What a caller can ask for, with the defaults and the checks.
 
 use crate::error::check_not_negative;
-use crate::{Channels, Error, Image, Noise, Prior, Result, Rule};
+use crate::solver::Problem;
+use crate::{
+    APriori, Basis, Border, Channels, Error, Image, Noise, Orientation, Prior, Psf, Result, Rule,
+};
 
+const DEFAULT_EPSILON: f64 = 1e-3;
+const DEFAULT_REPEATS: u32 = 2;
 const DEFAULT_MAX_MEMORY: usize = 512 << 20;
 /// Enough for the largest window of the search with its twins.
 const MIN_MAX_MEMORY: usize = 8 << 20;
@@ -16,7 +21,8 @@ pub enum Strength {
     Auto,
     /// A search with this rule.
     Rule(Rule),
-    /// No search. In sample units: one α for all solved channels, or one for each.
+    /// No search: one α for all solved channels, or one for each. It is in sample units, but has
+    /// no unit for the quadratic priors and the filters.
     Fixed(Vec<f64>),
 }
 
@@ -37,6 +43,15 @@ pub struct Options<'a> {
     pub(super) noise: Noise,
     pub(super) channels: Channels,
     pub(super) reference: Option<&'a Image>,
+    pub(super) mask: Option<&'a Image>,
+    pub(super) border: Border,
+    pub(super) orientation: Option<Orientation>,
+    pub(super) a_priori: APriori,
+    psf: Option<&'a Psf>,
+    basis: Basis,
+    epsilon: Option<f64>,
+    repeats: Option<u32>,
+    is_nonnegative: bool,
     max_memory: Option<usize>,
 }
 
@@ -81,13 +96,59 @@ impl<'a> Options<'a> {
         Self { reference: reference.into(), ..self }
     }
 
+    /// Undoes the blur of this PSF.
+    pub fn psf(self, psf: impl Into<Option<&'a Psf>>) -> Self {
+        Self { psf: psf.into(), ..self }
+    }
+
+    /// Sets what lies beyond the image's edges.
+    pub fn border(self, border: Border) -> Self {
+        Self { border, ..self }
+    }
+
+    /// Fills in the pixels that are 0 in `mask`.
+    pub fn mask(self, mask: impl Into<Option<&'a Image>>) -> Self {
+        Self { mask: mask.into(), ..self }
+    }
+
+    /// States how the image is turned for display. The PSF and the mask apply as displayed.
+    pub fn orientation(self, orientation: impl Into<Option<Orientation>>) -> Self {
+        Self { orientation: orientation.into(), ..self }
+    }
+
+    /// Keeps every sample at or above zero. Colours are then solved apart. Not for the filters.
+    pub fn nonnegative(self, is_nonnegative: bool) -> Self {
+        Self { is_nonnegative, ..self }
+    }
+
+    /// Sets the basis of [`Prior::L1`] and [`Prior::ElasticNet`].
+    pub fn basis(self, basis: Basis) -> Self {
+        Self { basis, ..self }
+    }
+
+    /// Sets the elastic net's ε, 0.001 by default. It applies to samples divided by their median
+    /// deviation.
+    pub fn epsilon(self, epsilon: impl Into<Option<f64>>) -> Self {
+        Self { epsilon: epsilon.into(), ..self }
+    }
+
+    /// Sets how often [`Prior::IteratedTikhonov`] is applied, twice by default.
+    pub fn repeats(self, repeats: impl Into<Option<u32>>) -> Self {
+        Self { repeats: repeats.into(), ..self }
+    }
+
+    /// Sets the constants of [`Rule::APriori`].
+    pub fn a_priori(self, a_priori: APriori) -> Self {
+        Self { a_priori, ..self }
+    }
+
     /// Caps the device memory in bytes: 512 MiB by default, and at least 8 MiB. An image that
     /// needs more is solved in overlapping tiles.
     pub fn max_memory(self, bytes: impl Into<Option<usize>>) -> Self {
         Self { max_memory: bytes.into(), ..self }
     }
 
-    /// Checks the numbers, which needs no image and no engine. Restoring does this too.
+    /// Checks the options against each other, which needs no image and no engine. Restoring does this too.
     ///
     /// # Errors
     /// [`Error::InvalidOption`], naming the first fault.
@@ -99,14 +160,81 @@ impl<'a> Options<'a> {
             Noise::White { sigma } => vec![("sigma", sigma)],
             Noise::Camera { gain, read_noise } => vec![("gain", gain), ("read noise", read_noise)],
         };
-        for (name, value) in alphas.chain(noise) {
+        let APriori { decay, smoothness, constant } = self.a_priori;
+        let a_priori = [decay, smoothness, constant].map(|value| ("each a-priori constant", value));
+        let epsilon = self.epsilon.map(|epsilon| ("epsilon", epsilon));
+        for (name, value) in alphas.chain(noise).chain(a_priori).chain(epsilon) {
             check_not_negative(name, value)?;
         }
         if self.memory_cap() < MIN_MAX_MEMORY {
             let cause = format!("the memory cap must be at least {}M", MIN_MAX_MEMORY >> 20);
             return Err(Error::InvalidOption(cause));
         }
-        Ok(())
+        self.objection().map_or(Ok(()), |cause| Err(Error::InvalidOption(cause.into())))
+    }
+
+    fn objection(&self) -> Option<&'static str> {
+        let prior = self.prior;
+        let faults = [
+            (
+                self.epsilon.is_some() && prior != Prior::ElasticNet,
+                "epsilon belongs to the elastic-net prior",
+            ),
+            (self.epsilon.is_some_and(|epsilon| epsilon > 1e6), "epsilon must be at most 1e6"),
+            (
+                self.basis != Basis::default() && !prior.is_sparse(),
+                "only l1 and elastic-net have a basis",
+            ),
+            (
+                self.repeats.is_some() && prior != Prior::IteratedTikhonov,
+                "repeats belong to iterated-tikhonov",
+            ),
+            (self.repeats == Some(0), "repeats must be 1 or more"),
+            (
+                self.is_nonnegative && prior.is_filter(),
+                "a filter is linear, and cannot be kept nonnegative",
+            ),
+        ];
+        let of_rule = || match self.strength {
+            Strength::Rule(rule) => {
+                rule.objection(prior, self.psf.is_none() && self.mask.is_none())
+            }
+            _ => None,
+        };
+        faults.into_iter().find(|fault| fault.0).map(|fault| fault.1).or_else(of_rule)
+    }
+
+    pub(super) fn check_with(&self, image: &Image) -> Result<()> {
+        self.check()?;
+        match self.reference {
+            None if self.strength == Strength::Rule(Rule::Oracle) => {
+                Err(Error::InvalidOption("the oracle needs a reference image".into()))
+            }
+            reference => reference.map_or(Ok(()), |reference| image.check_comparable(reference)),
+        }
+    }
+
+    /// The PSF as it acts on the stored samples.
+    pub(super) fn stored_psf(&self) -> Option<Psf> {
+        self.psf.map(|psf| psf.as_stored(self.orientation))
+    }
+
+    /// The problem as asked for, before the image has been looked at.
+    pub(crate) fn problem<'p>(&self, psf: Option<&'p Psf>) -> Problem<'p> {
+        Problem {
+            prior: self.prior.resolved(),
+            basis: self.basis,
+            epsilon: if self.prior == Prior::ElasticNet {
+                self.epsilon.unwrap_or(DEFAULT_EPSILON)
+            } else {
+                0.0
+            },
+            repeats: self.repeats.unwrap_or(DEFAULT_REPEATS),
+            psf,
+            is_nonnegative: self.is_nonnegative,
+            fills_holes: false,
+            wraps: false,
+        }
     }
 
     pub(super) fn memory_cap(&self) -> usize {

@@ -46,6 +46,12 @@ pub enum Warning {
     NoRoot(&'static str),
     /// The rule's optimum for this channel lies past the limits of the search.
     OptimumAtLimit(&'static str),
+    /// The rule found no corner or dip along the path of this channel.
+    NoCorner(&'static str),
+    /// This many pixels were too sharp to have been blurred, and were filled in as missing.
+    Spikes(usize),
+    /// The PSF does not explain the image.
+    PsfMismatch,
     /// The final solve ran into its limit on iterations.
     NotConverged,
 }
@@ -57,6 +63,9 @@ impl Warning {
             Self::NoNoise => "no-noise",
             Self::NoRoot(_) => "no-root",
             Self::OptimumAtLimit(_) => "optimum-at-limit",
+            Self::NoCorner(_) => "no-corner",
+            Self::Spikes(_) => "spikes",
+            Self::PsfMismatch => "psf-mismatch",
             Self::NotConverged => "not-converged",
         }
     }
@@ -76,8 +85,21 @@ impl fmt::Display for Warning {
                 "the best α for the {channel} channel lies past the end of the search, so that \
                  end was used; σ may be wrong"
             ),
+            Self::NoCorner(channel) => write!(
+                f,
+                "the rule's curve has no corner in the {channel} channel, so the nearest thing to \
+                 one was used"
+            ),
+            Self::Spikes(count) => {
+                write!(f, "{count} pixel(s) were sharper than the PSF allows, and were filled in")
+            }
+            Self::PsfMismatch => write!(
+                f,
+                "the residual stays far above the noise, so the PSF may be wrong or too wide; \
+                 if it is sampled finer than the image, pass --psf-oversample"
+            ),
             Self::NotConverged => {
-                write!(f, "the solver stopped at its limit on iterations; α is very large")
+                write!(f, "the solver stopped at its limit on iterations; α may be extreme")
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::raster::{QUAD, Rect};
 use crate::solver::Solved;
 use crate::{Image, Result};
 
-/// Tiles stop shrinking here. Such a tile fits under the lowest memory cap.
+/// Tiles stop shrinking here. Without a PSF, such a tile fits under the lowest memory cap.
 const MIN_SIDE: usize = 64;
 
 impl Job<'_> {
@@ -15,7 +15,7 @@ impl Job<'_> {
     pub(super) fn solve_image(&self, alphas: &[f64]) -> Result<(Image, bool)> {
         let mut output = self.image.clone();
         let mut converged = true;
-        if alphas.iter().any(|&alpha| alpha > 0.0) {
+        if !self.problem.is_denoising() || alphas.iter().any(|&alpha| alpha > 0.0) {
             self.solve_tiles(&self.tiles(alphas), alphas, |batch, solved| {
                 converged &= solved.converged;
                 batch.store(&solved.solution, &mut output)
@@ -35,7 +35,7 @@ impl Job<'_> {
         let mut totals = vec![Sums::default(); alphas.len()];
         let mut result = None;
         self.solve_tiles(&tiles, alphas, |batch, solved| {
-            let sums = batch.measure(self.prior, &solved.solution)?;
+            let sums = solved.measure(batch, self.problem.prior, |_| 0)?;
             totals.iter_mut().zip(sums).for_each(|(total, sums)| *total += sums);
             if tiles.len() == 1 && accept(&totals) {
                 let (output, _) = result.insert((self.image.clone(), solved.converged));
@@ -59,25 +59,25 @@ impl Job<'_> {
             let report =
                 |share| self.report(Stage::Solve, (index as f64 + share) / tiles.len() as f64);
             let lanes = self.tile_lanes(tile, alphas);
-            let (batch, solved) = self.solve(&lanes, report)?;
-            take(&batch, solved)?;
+            self.solve(&self.problem, &lanes, report, &mut take)?;
         }
         Ok(())
     }
 
     fn tile_lanes(&self, tile: Region, alphas: &[f64]) -> Vec<Lane<'_>> {
-        let lane = |(index, channel)| {
-            Lane::new(self.image, tile, channel, self.lane_alpha(index, alphas[index]))
-        };
-        self.channels.iter().enumerate().map(lane).collect()
+        let domain = self.problem.domain([tile.with_halo.width(), tile.with_halo.height()]);
+        let lane = |(channel, &alpha)| self.lane(&self.problem, tile, domain, channel, alpha);
+        alphas.iter().enumerate().map(lane).collect()
     }
 
     fn tiles(&self, alphas: &[f64]) -> Vec<Region> {
         let whole = Rect::whole(self.image.shape());
         let strongest =
-            (0..alphas.len()).map(|c| self.lane_alpha(c, alphas[c])).fold(0.0, f64::max);
+            (0..alphas.len()).map(|c| self.normalised_alpha(c, alphas[c])).fold(0.0, f64::max);
         // About the number of iterations. Each reaches one pixel, so a seam cannot be felt.
         let reach = (32.0 + 48.0 * strongest).min(256.0) as usize;
+        // An inverse filter reaches several times as far as its PSF.
+        let reach = reach + 4 * self.problem.reach()[0].max(self.problem.reach()[1]);
         let mut side = whole.width().max(whole.height());
         loop {
             let even = |length: usize| length.div_ceil(length.div_ceil(side));
@@ -86,7 +86,9 @@ impl Job<'_> {
             let region = |core| Region::new(self.image, core, reach.min(side / 2));
             let tiles: Vec<_> = cores.map(region).collect();
             if side <= MIN_SIDE
-                || tiles.iter().all(|&tile| self.fits(&self.tile_lanes(tile, alphas)))
+                || tiles
+                    .iter()
+                    .all(|&tile| self.fits(&self.problem, &self.tile_lanes(tile, alphas)))
             {
                 return tiles;
             }

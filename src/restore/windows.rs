@@ -1,13 +1,29 @@
 //! The parts of an image on which the search measures, so that it does not grow with the image.
 
-use crate::raster::{Cell, Rect, Survey};
+use crate::raster::{Cell, QUAD, Rect, Survey};
+use crate::solver::Problem;
 use crate::{Image, Rule};
 
-/// Pixels that the search samples. The oracle is the yardstick for the others, and takes more.
-const SAMPLED_PIXELS: usize = 48 << 10;
+/// How one kind of problem is sampled.
+struct Sampling {
+    /// Of a sampled window.
+    side: usize,
+    pixels: usize,
+    /// An image with up to this many times `pixels` is covered, since that costs no more than
+    /// the windows with their halos would.
+    covered_multiple: usize,
+    covering_side: usize,
+}
+
+const PLAIN: Sampling =
+    Sampling { side: 32, pixels: 48 << 10, covered_multiple: 2, covering_side: 256 };
+/// With padding for a PSF and a transform, small windows would be mostly margin.
+const PADDED: Sampling =
+    Sampling { side: 96, pixels: 96 << 10, covered_multiple: 3, covering_side: 1024 };
+const PADDED_HALO: usize = 12;
+
+/// The oracle is the yardstick for the other rules, and samples more.
 const ORACLE_PIXELS: usize = 256 << 10;
-/// A small image is covered by windows with this side.
-const COVERING_SIDE: usize = 256;
 /// A small image gets several probes, so that df rests on about this many draws.
 const PROBED_PIXELS: usize = 32 << 10;
 const MAX_PROBES: usize = 16;
@@ -17,38 +33,71 @@ pub(super) struct Windows {
     /// Turns a sum over the cores into one over the image.
     pub weight: f64,
     pub probes: usize,
+    pub is_whole_image: bool,
+    /// Set if all windows need the same size.
+    fixed_halo: Option<usize>,
+    /// The largest width and height with that halo.
+    frame: [usize; 2],
 }
 
 impl Windows {
-    pub fn choose(image: &Image, survey: &Survey, rule: Rule) -> Self {
+    pub fn choose(image: &Image, survey: &Survey, problem: &Problem, rule: Rule) -> Self {
         let whole = Rect::whole(image.shape());
-        let budget = if rule == Rule::Oracle { ORACLE_PIXELS } else { SAMPLED_PIXELS };
-        let pixels = |cores: &[Rect]| cores.iter().map(|core| core.pixels()).sum::<usize>();
-        // With their halos, sampled windows would cost as much as the whole of such an image.
-        let (cores, weight) = if whole.pixels() <= 2 * budget {
-            (whole.pieces(COVERING_SIDE, COVERING_SIDE).collect(), 1.0)
+        let sampling = if problem.is_plain() { PLAIN } else { PADDED };
+        let budget = if rule == Rule::Oracle { ORACLE_PIXELS } else { sampling.pixels };
+        let pixels = |cores: &[Rect]| cores.iter().map(|core| core.pixels()).sum::<usize>().max(1);
+        let (cores, weight) = if whole.pixels() <= sampling.covered_multiple * budget {
+            (whole.pieces(sampling.covering_side, sampling.covering_side).collect(), 1.0)
         } else {
-            let cores = stratified(&survey.cells, budget);
+            let side = sampling.side.max(4 * problem.reach()[0].max(problem.reach()[1]));
+            let window =
+                |cell: Rect| if problem.is_plain() { cell } else { around(cell, side, whole) };
+            let cores = stratified(&survey.cells, budget, window);
             let weight = survey.varied_pixels / pixels(&cores) as f64;
             (cores, weight)
         };
-        let probes = (PROBED_PIXELS / pixels(&cores).max(1)).clamp(1, MAX_PROBES);
-        Self { cores, weight, probes: if rule.needs_df() { probes } else { 0 } }
+        let frames = cores.iter().map(|core| core.grown(PADDED_HALO, whole));
+        Self {
+            weight,
+            probes: (PROBED_PIXELS / pixels(&cores)).clamp(1, MAX_PROBES),
+            is_whole_image: cores == [whole],
+            fixed_halo: (!problem.is_plain()).then_some(PADDED_HALO),
+            frame: frames
+                .fold([1; 2], |[w, h], frame| [w.max(frame.width()), h.max(frame.height())]),
+            cores,
+        }
+    }
+
+    /// The context that a window needs: smoothing reaches further as α grows beyond σ.
+    pub fn halo(&self, alpha: f64, sigma: f64) -> usize {
+        self.fixed_halo.unwrap_or((4.0 + 3.0 * alpha / sigma).min(48.0) as usize)
+    }
+
+    pub fn domain(&self, problem: &Problem) -> Option<[usize; 2]> {
+        problem.domain(self.frame)
     }
 }
 
-/// The context that a window needs: smoothing reaches further as α grows beyond σ.
-pub(super) fn halo(alpha: f64, sigma: f64) -> usize {
-    (4.0 + 3.0 * alpha / sigma).min(48.0) as usize
+/// A square around a cell, moved and cut to lie within `whole`.
+fn around(cell: Rect, side: usize, whole: Rect) -> Rect {
+    let span = |start: usize, end: usize, length: usize| {
+        let first = (start + end).saturating_sub(side) / 2;
+        let first = first.min(length.saturating_sub(side)) / QUAD * QUAD;
+        (first, (first + side).min(length))
+    };
+    let ((left, right), (top, bottom)) =
+        (span(cell.left, cell.right, whole.right), span(cell.top, cell.bottom, whole.bottom));
+    Rect { left, top, right, bottom }
 }
 
-/// Cells at even steps from the smoothest to the busiest. They match the image's mix of plain
+/// Windows on cells at even steps from the smoothest to the busiest. They match the image's mix of plain
 /// and detailed areas, which decides α, better than a random choice does.
-fn stratified(cells: &[Cell], budget: usize) -> Vec<Rect> {
-    let mut ranked: Vec<_> = cells.iter().map(|cell| (roughness(cell), cell.rect)).collect();
+fn stratified(cells: &[Cell], budget: usize, window: impl Fn(Rect) -> Rect) -> Vec<Rect> {
+    let mut ranked: Vec<_> =
+        cells.iter().map(|cell| (roughness(cell), window(cell.rect))).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let surveyed: usize = cells.iter().map(|cell| cell.rect.pixels()).sum();
-    let count = (cells.len() * budget / surveyed.max(1)).min(cells.len());
+    let surveyed: usize = ranked.iter().map(|(_, window)| window.pixels()).sum();
+    let count = (cells.len() * budget / surveyed.max(1)).max(1).min(cells.len());
     (0..count).map(|step| ranked[(2 * step + 1) * cells.len() / (2 * count)].1).collect()
 }
 

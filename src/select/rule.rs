@@ -1,5 +1,6 @@
-//! The rules, each a function of one solution's statistics.
+//! The rules, each a function of the statistics along α.
 
+use crate::Prior;
 use serde::Serialize;
 
 /// How α is chosen. Below, r is the residual, m the number of noisy pixels and df the
@@ -15,16 +16,30 @@ pub enum Rule {
     Chi2,
     /// Minimise m‖r‖²/(m − df)², which does not depend on σ
     Gcv,
+    /// GCV with df = m·J(x)/J(y). Not for deblurring or masks
+    Ngcv,
     /// Solve ‖r‖² = mσ². Smooths heavily
     Discrepancy,
     /// Solve ‖r‖² = (m − df)σ²
     Edf,
+    /// Minimise ‖r‖² + ln(m)σ²df − mσ². Smooths heavily
+    Bic,
+    /// Take the corner of the curve of ln J over ln ‖r‖²
+    LCurve,
+    /// Take the α at which the solution changes least
+    QuasiOptimality,
+    /// Take the largest α whose solution differs from all weaker ones by no more than their noise
+    Balancing,
+    /// The smaller of the α at which x changes least and at which Ax does
+    QuasiBalancing,
+    /// A power of σ, with no search
+    APriori,
     /// Minimise the true error. Needs the reference image
     Oracle,
 }
 
 /// What is known of the solution at one α, for the whole image and in one consistent unit.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Statistics {
     pub alpha: f64,
     /// m
@@ -36,6 +51,11 @@ pub(crate) struct Statistics {
     pub df: f64,
     /// ‖x − reference‖². Measured only for the oracle.
     pub error: f64,
+    /// ‖x − x′‖² and ‖Ax − Ax′‖², where x′ belongs to the next smaller α. These and `imbalance` are
+    /// measured only for the rules that compare solutions.
+    pub steps: [f64; 2],
+    /// The largest ‖x₁ − x₂‖/κρ₁ over all α₁ < α₂ ≤ α, where ρ is the noise that a solution carries.
+    pub imbalance: f64,
 }
 
 /// One α that the search tried. Sums are in sample units and stand for the whole image.
@@ -44,7 +64,7 @@ pub(crate) struct Statistics {
 pub struct CurvePoint {
     /// The strength.
     pub alpha: f64,
-    /// ‖x − y‖².
+    /// ‖Ax − y‖².
     pub residual: f64,
     /// J(x).
     pub penalty: f64,
@@ -56,52 +76,108 @@ pub struct CurvePoint {
 
 impl Rule {
     pub(crate) fn needs_df(self) -> bool {
-        matches!(self, Self::Upre | Self::Gcv | Self::Edf)
+        matches!(self, Self::Upre | Self::Gcv | Self::Edf | Self::Bic)
     }
 
     /// Whether the rule looks for the zero of a rising score instead of its minimum.
     pub(crate) fn is_equation(self) -> bool {
-        matches!(self, Self::Chi2 | Self::Discrepancy | Self::Edf)
+        matches!(self, Self::Chi2 | Self::Discrepancy | Self::Edf | Self::Balancing)
     }
 
-    /// A typical answer for TV, in units of σ.
-    pub(crate) fn first_guess(self) -> f64 {
+    /// Whether the rule measures distances between the solutions at different α.
+    pub(crate) fn compares_solutions(self) -> bool {
+        matches!(self, Self::QuasiOptimality | Self::Balancing | Self::QuasiBalancing)
+    }
+
+    /// Whether the rule judges the shape of the whole path, and so needs one wide grid.
+    pub(crate) fn needs_whole_path(self) -> bool {
+        self.compares_solutions() || self == Self::LCurve
+    }
+
+    /// Why the rule is not defined for this problem, if it is not.
+    pub(crate) fn objection(self, prior: Prior, is_denoising: bool) -> Option<&'static str> {
+        let has_penalty = !prior.is_filter() || prior == Prior::Tikhonov;
         match self {
-            Self::Chi2 => 0.4,
-            Self::Discrepancy => 1.3,
-            Self::Upre | Self::Gcv | Self::Edf | Self::Oracle => 0.8,
+            Self::Chi2 if !has_penalty || prior == Prior::ElasticNet => {
+                Some("the chi2 rule is defined only for tv, tv-aniso, l1, tikhonov and smooth")
+            }
+            Self::Ngcv if !has_penalty => {
+                Some("the ngcv rule needs a penalty, and a filter has none")
+            }
+            Self::Ngcv if !is_denoising => Some(
+                "the ngcv rule needs the unregularised solution, which a PSF or mask leaves undefined",
+            ),
+            _ => None,
         }
     }
 
-    pub(crate) fn score(self, statistics: &Statistics, sigma: f64) -> f64 {
-        let Statistics { alpha, pixels, residual, penalty, df, error } = *statistics;
-        let variance = sigma * sigma;
-        // The floors keep scores finite where a solution fits the data exactly.
-        let pixels = pixels.max(1.0);
-        let unfitted = (pixels - df).max(1e-6);
-        let log_ratio = |left: f64, right: f64| (left / right).max(1e-30).ln();
+    /// The score of each row of a table by rising α, at even steps of log α.
+    pub(crate) fn scores(self, table: &[Statistics], sigma: f64) -> Vec<f64> {
+        let score = |index: usize| {
+            let Statistics { alpha, pixels, residual, penalty, df, error, imbalance, .. } =
+                table[index];
+            let variance = sigma * sigma;
+            // The floors keep scores finite where a solution fits the data exactly.
+            let pixels = pixels.max(1.0);
+            let unfitted = (pixels - df).max(1e-6);
+            match self {
+                Self::Upre => residual + 2.0 * variance * df - pixels * variance,
+                Self::Bic => residual + pixels.ln() * variance * df - pixels * variance,
+                Self::Gcv | Self::Ngcv => pixels * residual / (unfitted * unfitted),
+                Self::Oracle => error,
+                Self::Chi2 => log((residual + 2.0 * alpha * penalty) / (pixels * variance)),
+                Self::Discrepancy => log(residual / (pixels * variance)),
+                Self::Edf => log(residual / (unfitted * variance)),
+                Self::Balancing => imbalance.max(1e-3).ln(),
+                Self::LCurve => -curvature(table, index),
+                Self::QuasiOptimality | Self::QuasiBalancing => log_step(table, index, 0),
+                Self::APriori => 0.0,
+            }
+        };
+        (0..table.len()).map(score).collect()
+    }
+
+    /// The change of score that equals a change in risk of `share` of the noise's energy.
+    pub(crate) fn score_change(self, share: f64, statistics: &Statistics, sigma: f64) -> f64 {
         match self {
-            Self::Upre => residual + 2.0 * variance * df - pixels * variance,
-            Self::Gcv => pixels * residual / (unfitted * unfitted),
-            Self::Oracle => error,
-            Self::Chi2 => log_ratio(residual + 2.0 * alpha * penalty, pixels * variance),
-            Self::Discrepancy => log_ratio(residual, pixels * variance),
-            Self::Edf => log_ratio(residual, unfitted * variance),
+            _ if self.is_equation() => 4.0 * share,
+            Self::Gcv | Self::Ngcv => share * self.scores(&[*statistics], sigma)[0],
+            _ => share * statistics.pixels * sigma * sigma,
         }
     }
 
-    /// A change of score that is too small to matter, or to tell from the scatter of the sums.
-    pub(crate) fn negligible(self, statistics: &Statistics, sigma: f64) -> f64 {
-        match self {
-            Self::Upre | Self::Oracle => 5e-4 * statistics.pixels * sigma * sigma,
-            Self::Gcv => 5e-4 * self.score(statistics, sigma),
-            Self::Chi2 | Self::Discrepancy | Self::Edf => 2e-3,
-        }
+    pub(crate) fn curve(self, table: &[Statistics], sigma: f64) -> Vec<CurvePoint> {
+        let has_df = self.needs_df() || self == Self::Ngcv;
+        let point = |(&Statistics { alpha, residual, penalty, df, .. }, score)| CurvePoint {
+            alpha,
+            residual,
+            penalty,
+            df: has_df.then_some(df),
+            score,
+        };
+        table.iter().zip(self.scores(table, sigma)).map(point).collect()
     }
+}
 
-    pub(crate) fn curve_point(self, statistics: &Statistics, sigma: f64) -> CurvePoint {
-        let Statistics { alpha, residual, penalty, df, .. } = *statistics;
-        let score = self.score(statistics, sigma);
-        CurvePoint { alpha, residual, penalty, df: self.needs_df().then_some(df), score }
-    }
+fn log(value: f64) -> f64 {
+    value.max(1e-300).ln()
+}
+
+/// The log of the step from a row to the next, in x (0) or in Ax (1). The last row repeats.
+pub(super) fn log_step(table: &[Statistics], index: usize, which: usize) -> f64 {
+    log(table[(index + 1).min(table.len() - 1)].steps[which]) / 2.0
+}
+
+/// Of the L-curve; positive where it bends like an L, and zero at the table's ends.
+fn curvature(table: &[Statistics], index: usize) -> f64 {
+    let Some(rows) = index.checked_sub(1).and_then(|first| table.get(first..first + 3)) else {
+        return 0.0;
+    };
+    let derivatives = |value: fn(&Statistics) -> f64| {
+        let [before, at, after] = [0, 1, 2].map(|row| log(value(&rows[row])));
+        ((after - before) / 2.0, after - 2.0 * at + before)
+    };
+    let ((u1, u2), (v1, v2)) = (derivatives(|row| row.residual), derivatives(|row| row.penalty));
+    // Where the solution has stopped changing, the curve has no direction.
+    (u1 * v2 - u2 * v1) / (u1 * u1 + v1 * v1).max(1e-3).powf(1.5)
 }

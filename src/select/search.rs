@@ -1,74 +1,88 @@
 //! The search over log α: a grid that grows at its ends, and refinement between its points.
 
-use super::{CurvePoint, Rule, Statistics};
-use std::collections::BTreeMap;
-use std::f64::consts::SQRT_2;
+use super::rule::log_step;
+use super::{CurvePoint, Grid, Rule, Statistics};
 use std::ops::RangeInclusive;
 
-/// Grid point `i` lies at α = first guess × √2 ^ `i`.
-const FIRST_GRID: RangeInclusive<i32> = -2..=1;
-/// α stays within these multiples of σ.
-const LIMITS: RangeInclusive<f64> = 1.0 / 64.0..=20.0;
+const FIRST_POINTS: RangeInclusive<i32> = -2..=1;
+const WHOLE_PATH: RangeInclusive<i32> = -7..=6;
 
 /// How the search ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
     /// The rule is met, or going further would change nothing that matters.
     Found,
-    /// The answer lies beyond the limits of α.
-    AtLimit,
+    /// The rule has no answer within the limits of α.
+    Nearest,
 }
 
 /// One channel's search. Feed it the statistics of each α that it wants, until it wants none.
 pub(crate) struct Search {
     rule: Rule,
     sigma: f64,
-    grid: BTreeMap<i32, Statistics>,
+    grid: Grid,
+    /// Consecutive grid points, by rising α.
+    table: Vec<Statistics>,
     /// Added to each score, to make the sampled curve agree with the whole image.
     correction: f64,
 }
 
+/// Places are rows of the table.
+#[derive(Clone, Copy)]
 enum Verdict {
-    /// The answer, as a fractional grid index.
-    Between(f64),
-    /// The answer lies past this end of the grid, in this direction.
-    Beyond { end: i32, direction: i32 },
+    At(f64),
+    /// The answer is not in the table. It may lie in this direction from this row.
+    Missing {
+        nearest: usize,
+        direction: i32,
+    },
+}
+
+impl Verdict {
+    fn row(self) -> f64 {
+        match self {
+            Self::At(row) => row,
+            Self::Missing { nearest, .. } => nearest as f64,
+        }
+    }
 }
 
 impl Search {
-    pub fn new(rule: Rule, sigma: f64) -> Self {
-        Self { rule, sigma, grid: BTreeMap::new(), correction: 0.0 }
+    pub fn new(rule: Rule, sigma: f64, grid: Grid) -> Self {
+        Self { rule, sigma, grid, table: Vec::new(), correction: 0.0 }
     }
 
     pub fn wanted(&self) -> Vec<f64> {
         let indices = match self.verdict() {
-            None => FIRST_GRID.collect(),
-            // One point at a time: each costs more iterations than the one before.
-            Some(Verdict::Beyond { end, direction }) => vec![end + direction],
-            Some(Verdict::Between(_)) => vec![],
+            None if self.rule.needs_whole_path() => WHOLE_PATH.collect(),
+            None => FIRST_POINTS.collect(),
+            // One point at a time: a larger α costs more iterations.
+            Some(Verdict::Missing { nearest, direction }) if !self.rule.needs_whole_path() => {
+                vec![self.grid.nearest_index(self.table[nearest].alpha) + direction]
+            }
+            Some(_) => vec![],
         };
-        let alphas = indices.into_iter().map(|index| self.alpha_at(index.into()));
-        alphas.filter(|alpha| LIMITS.contains(&(alpha / self.sigma))).collect()
+        let alphas = indices.into_iter().map(|index| self.grid.alpha_at(index.into()));
+        alphas.filter(|alpha| self.grid.limits.contains(alpha)).collect()
     }
 
     pub fn add(&mut self, statistics: Statistics) {
-        let index = (statistics.alpha / self.alpha_at(0.0)).log(SQRT_2).round();
-        self.grid.insert(index as i32, statistics);
+        let place = self.table.partition_point(|row| row.alpha < statistics.alpha);
+        self.table.insert(place, statistics);
     }
 
     /// The best α so far.
     pub fn choice(&self) -> (f64, Ending) {
-        match self.verdict() {
-            Some(Verdict::Between(index)) => (self.alpha_at(index), Ending::Found),
-            Some(Verdict::Beyond { end, .. }) => (self.alpha_at(end.into()), Ending::AtLimit),
-            None => (self.alpha_at(0.0), Ending::AtLimit),
-        }
+        let Some(verdict) = self.verdict() else { return (self.grid.guess, Ending::Nearest) };
+        let row = verdict.row();
+        let alpha = self.table[row as usize].alpha * self.grid.ratio.powf(row.fract());
+        (alpha, if matches!(verdict, Verdict::At(_)) { Ending::Found } else { Ending::Nearest })
     }
 
     /// Takes in how an equation fared on the whole image at the chosen α, and moves the choice if
     /// it missed by more than `tolerance`. Returns whether it did.
-    pub fn correct(&mut self, whole_image: &Statistics, tolerance: f64) -> bool {
-        let miss = self.rule.score(whole_image, self.sigma);
+    pub fn correct(&mut self, whole_image: Statistics, tolerance: f64) -> bool {
+        let miss = self.rule.scores(&[whole_image], self.sigma)[0];
         let moves = miss.abs() > tolerance && self.choice().1 == Ending::Found;
         if moves {
             self.correction += miss;
@@ -77,66 +91,124 @@ impl Search {
     }
 
     pub fn curve(&self) -> Vec<CurvePoint> {
-        self.grid.values().map(|point| self.rule.curve_point(point, self.sigma)).collect()
+        self.rule.curve(&self.table, self.sigma)
     }
 
-    fn alpha_at(&self, index: f64) -> f64 {
-        self.rule.first_guess() * self.sigma * SQRT_2.powf(index)
-    }
-
-    fn score(&self, index: i32) -> f64 {
-        self.rule.score(&self.grid[&index], self.sigma) + self.correction
+    /// The residual at a typical α, as a multiple of what noise alone would leave.
+    pub fn typical_misfit(&self) -> f64 {
+        let typical = self.table.iter().find(|row| self.grid.nearest_index(row.alpha) == -1);
+        typical.map_or(0.0, |row| row.residual / (row.pixels.max(1.0) * self.sigma * self.sigma))
     }
 
     fn verdict(&self) -> Option<Verdict> {
-        let (&first, _) = self.grid.first_key_value()?;
-        let (&last, statistics) = self.grid.last_key_value()?;
-        let negligible = self.rule.negligible(statistics, self.sigma);
-        let below = Verdict::Beyond { end: first, direction: -1 };
-        let above = |to_gain: f64| match to_gain < negligible {
-            // Noise alone, as in the chroma of a grey scene, is best smoothed without end.
-            true => Verdict::Between(last.into()),
-            false => Verdict::Beyond { end: last, direction: 1 },
-        };
-        Some(if self.rule.is_equation() {
-            match (first..=last).rfind(|&index| self.score(index) <= 0.0) {
-                None => below,
-                Some(index) if index == last => above(-self.score(last)),
-                Some(index) => Verdict::Between(self.root_after(index, first)),
+        let last = self.table.last()?;
+        let scores = self.rule.scores(&self.table, self.sigma);
+        let scores: Vec<f64> = scores.into_iter().map(|score| score + self.correction).collect();
+        let negligible = self.rule.score_change(self.grid.negligible, last, self.sigma);
+        Some(match self.rule {
+            Rule::LCurve => corner(&scores),
+            Rule::QuasiOptimality => dip(&scores),
+            Rule::QuasiBalancing => {
+                let of_fit: Vec<_> =
+                    (0..scores.len()).map(|row| log_step(&self.table, row, 1)).collect();
+                let verdicts = [dip(&scores), dip(&of_fit)].into_iter();
+                verdicts.min_by(|a, b| a.row().total_cmp(&b.row()))?
             }
-        } else {
-            match (first..=last).min_by(|&a, &b| self.score(a).total_cmp(&self.score(b)))? {
-                index if index == first => below,
-                // Two steps, since the last two points may lie level on either side of a dip.
-                index if index == last => above((self.score(last - 2) - self.score(last)) / 3.0),
-                index => Verdict::Between(self.minimum_near(index)),
-            }
+            rule if rule.is_equation() => root(&scores, negligible),
+            _ => minimum(&scores, negligible),
         })
     }
+}
 
-    /// The slope and the second derivative of the parabola through three neighbouring scores.
-    fn parabola(&self, middle: i32) -> (f64, f64) {
-        let [before, at, after] = [-1, 0, 1].map(|offset| self.score(middle + offset));
-        ((after - before) / 2.0, after - 2.0 * at + before)
+fn lowest(rows: impl Iterator<Item = usize>, value: impl Fn(usize) -> f64) -> Option<usize> {
+    rows.min_by(|&a, &b| value(a).total_cmp(&value(b)))
+}
+
+/// The slope and the second derivative of the parabola through three neighbouring scores.
+fn parabola(scores: &[f64], middle: usize) -> (f64, f64) {
+    let [before, at, after] = [scores[middle - 1], scores[middle], scores[middle + 1]];
+    ((after - before) / 2.0, after - 2.0 * at + before)
+}
+
+fn vertex(scores: &[f64], row: usize) -> Verdict {
+    let (slope, curvature) = parabola(scores, row);
+    Verdict::At(row as f64 - if curvature > 0.0 { slope / curvature } else { 0.0 })
+}
+
+/// Noise alone, as in the chroma of a grey scene, is best smoothed without end. So the last row
+/// is accepted once there is little left to gain.
+fn past_last(scores: &[f64], to_gain: f64, negligible: f64) -> Verdict {
+    let last = scores.len() - 1;
+    if to_gain < negligible {
+        Verdict::At(last as f64)
+    } else {
+        Verdict::Missing { nearest: last, direction: 1 }
     }
+}
 
-    fn minimum_near(&self, index: i32) -> f64 {
-        let (slope, curvature) = self.parabola(index);
-        f64::from(index) - if curvature > 0.0 { slope / curvature } else { 0.0 }
-    }
-
-    /// Bisects a parabola between `index`, where the score is not above zero, and the next point.
-    fn root_after(&self, index: i32, first: i32) -> f64 {
-        let middle = index.max(first + 1);
-        let (slope, curvature) = self.parabola(middle);
-        let mut low = f64::from(index);
-        for halving in 1..=30 {
-            let trial = low + 0.5_f64.powi(halving);
-            let offset = trial - f64::from(middle);
-            if self.score(middle) + offset * (slope + offset * curvature / 2.0) <= 0.0 {
-                low = trial;
-            }
+fn minimum(scores: &[f64], negligible: f64) -> Verdict {
+    match lowest(0..scores.len(), |row| scores[row]).unwrap_or(0) {
+        0 => Verdict::Missing { nearest: 0, direction: -1 },
+        // Two steps, since the last two points may lie level on either side of a dip.
+        row if row + 1 == scores.len() => {
+            past_last(scores, (scores[row - 2] - scores[row]) / 3.0, negligible)
         }
-        low
+        row => vertex(scores, row),
+    }
+}
+
+/// Bisects a parabola after the last row whose score is not above zero.
+fn root(scores: &[f64], negligible: f64) -> Verdict {
+    let row = match scores.iter().rposition(|&score| score <= 0.0) {
+        None => return Verdict::Missing { nearest: 0, direction: -1 },
+        Some(row) if row + 1 == scores.len() => return past_last(scores, -scores[row], negligible),
+        Some(row) => row,
+    };
+    let middle = row.max(1);
+    let (slope, curvature) = parabola(scores, middle);
+    let halve = |low: f64, halving: i32| {
+        let trial = low + 0.5_f64.powi(halving);
+        let offset = trial - middle as f64;
+        if scores[middle] + offset * (slope + offset * curvature / 2.0) <= 0.0 {
+            trial
+        } else {
+            low
+        }
+    };
+    Verdict::At((1..=30).fold(row as f64, halve))
+}
+
+fn is_dip(scores: &[f64], row: usize) -> bool {
+    scores[row] < scores[row - 1] && scores[row] < scores[row + 1]
+}
+
+/// The lowest dip inside the path, since at both ends the solution stops changing. Without one,
+/// the nearest thing is where the scores bend upward most.
+fn dip(scores: &[f64]) -> Verdict {
+    let inner = || 1..scores.len() - 2;
+    // Once the solution is flat, all that is left of the steps is the solver's error.
+    let peak = lowest(0..scores.len(), |row| -scores[row]).unwrap_or(0);
+    let is_alive = |row: usize| {
+        row < peak || scores[row + 1..].iter().any(|&later| later > scores[peak] - 2.0)
+    };
+    match lowest(inner().filter(|&row| is_dip(scores, row) && is_alive(row)), |row| scores[row]) {
+        Some(row) => vertex(scores, row),
+        None => {
+            let nearest =
+                lowest(inner().filter(|&row| is_alive(row)), |row| -parabola(scores, row).1);
+            Verdict::Missing { nearest: nearest.unwrap_or(0), direction: 0 }
+        }
+    }
+}
+
+/// The scores are minus the curvature, which the first and the last row lack.
+fn corner(scores: &[f64]) -> Verdict {
+    let corners = (2..scores.len() - 2).filter(|&row| scores[row] < 0.0 && is_dip(scores, row));
+    match lowest(corners, |row| scores[row]) {
+        Some(row) => vertex(scores, row),
+        None => Verdict::Missing {
+            nearest: lowest(1..scores.len() - 1, |row| scores[row]).unwrap_or(0),
+            direction: 0,
+        },
     }
 }

@@ -2,33 +2,26 @@
 
 use super::Solver;
 use crate::Result;
-use crate::gpu::{Plane, Recording};
+use crate::gpu::Recording;
 use crate::lanes::Batch;
 
-pub(crate) struct Solved {
-    pub solution: Plane,
-    /// False if some lane ran into the limit on steps.
-    pub converged: bool,
-}
-
-/// Solves every lane. `pending` is work that has to run first, and `report` is told the share
-/// done.
+/// Solves every lane that is not inert, and returns whether all of them converged. `pending` is
+/// work that has to run first, and `report` is told the share done.
 ///
 /// A lane stops by its own distance, or its partner's if it is a probe twin, and is then left
 /// out of all dispatches. So its result does not depend on the rest of the batch.
-pub(crate) fn solve<'a>(
+pub(super) fn drive<'a>(
     batch: &Batch<'a>,
-    mut solver: impl Solver,
+    solver: &mut impl Solver,
     mut pending: Recording<'a>,
     report: impl Fn(f64),
-) -> Result<Solved> {
-    let mut running: Vec<usize> = (0..batch.lanes.len()).collect();
+) -> Result<bool> {
+    let mut running: Vec<usize> =
+        (0..batch.lanes.len()).filter(|&i| !batch.lanes[i].is_inert).collect();
     let mut distances = vec![0.0; batch.lanes.len()];
-    let mut subset = None;
+    let mut table = batch.subset(&running)?;
     for _ in 0..solver.max_steps() {
-        let lanes: Vec<_> = running.iter().map(|&index| &batch.lanes[index]).collect();
-        let stepped = solver.step(pending, subset.as_ref().unwrap_or(&batch.table), &lanes)?;
-        for (&index, distance) in running.iter().zip(stepped) {
+        for (&index, distance) in running.iter().zip(solver.step(pending, &table, &running)?) {
             distances[index] = distance;
         }
         // Distances fall about as fast as the iteration count grows.
@@ -41,12 +34,12 @@ pub(crate) fn solve<'a>(
             distances[leader] > 1.0
         });
         if running.is_empty() {
-            break;
+            return Ok(true);
         }
-        if running.len() < lanes.len() {
-            subset = Some(batch.subset(&running)?);
+        if running.len() < table.lanes() {
+            table = batch.subset(&running)?;
         }
         pending = batch.gpu.record();
     }
-    Ok(Solved { solution: solver.solution().clone(), converged: running.is_empty() })
+    Ok(false)
 }

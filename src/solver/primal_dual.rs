@@ -1,6 +1,7 @@
 //! TV denoising by primal-dual iterations (`tv_step.wgsl`), stopped by the duality gap.
 
-use super::Solver;
+use super::driver::drive;
+use super::{Solved, Solver};
 use crate::gpu::{Kernel, Plane, Recording, shader};
 use crate::lanes::{Batch, Lane, LaneTable};
 use crate::{Prior, Result};
@@ -12,7 +13,7 @@ struct State {
     p: Plane,
 }
 
-pub(crate) struct PrimalDual<'a> {
+pub(super) struct PrimalDual<'a> {
     batch: &'a Batch<'a>,
     prior: Prior,
     kernel: Kernel,
@@ -22,12 +23,22 @@ pub(crate) struct PrimalDual<'a> {
 }
 
 impl<'a> PrimalDual<'a> {
-    pub fn new(batch: &'a Batch, prior: Prior) -> Result<Self> {
+    pub const PLANES: usize = 4;
+
+    pub fn solve(
+        batch: &'a Batch,
+        prior: Prior,
+        pending: Recording<'a>,
+        report: impl Fn(f64),
+    ) -> Result<Solved> {
         let kernel = batch.strips.kernel("tv_step", shader!("tv_step"));
         let kernel = kernel.constant("STAGES", batch.strips.stages);
         let kernel = prior.link(kernel.constant("QUADS", batch.strips.quads + 2));
         let state = || Result::Ok(State { x: batch.new_plane()?, p: batch.new_plane()? });
-        Ok(Self { batch, prior, kernel, states: [state()?, state()?], passes: 0 })
+        let mut solver = Self { batch, prior, kernel, states: [state()?, state()?], passes: 0 };
+        let converged = drive(batch, &mut solver, pending, report)?;
+        let [State { x, .. }, _] = solver.states;
+        Ok(Solved { solution: x.clone(), fit: x, tallies: Vec::new(), converged })
     }
 
     /// The largest accepted gap, given the sum of |x − y|.
@@ -49,8 +60,6 @@ impl<'a> PrimalDual<'a> {
 }
 
 impl Solver for PrimalDual<'_> {
-    const PLANES: usize = 4;
-
     fn max_steps(&self) -> usize {
         MAX_ITERATIONS / (2 * self.batch.strips.stages as usize)
     }
@@ -59,7 +68,7 @@ impl Solver for PrimalDual<'_> {
         &mut self,
         mut work: Recording,
         table: &LaneTable,
-        lanes: &[&Lane],
+        indices: &[usize],
     ) -> Result<Vec<f64>> {
         let data = &self.batch.data;
         let sums = table.strip_sums(self.batch.gpu)?;
@@ -74,13 +83,9 @@ impl Solver for PrimalDual<'_> {
             table.dispatch(&mut work, &self.kernel, &bindings, &[iterations]);
             self.passes += 1;
         }
-        let distance = |([gap, removed], lane): ([f64; 2], &&Lane)| {
-            (gap / self.tolerance(lane, removed)).sqrt()
+        let distance = |([gap, removed], &index): ([f64; 2], &usize)| {
+            (gap / self.tolerance(&self.batch.lanes[index], removed)).sqrt()
         };
-        Ok(table.reduce(work, &sums)?.into_iter().zip(lanes).map(distance).collect())
-    }
-
-    fn solution(&self) -> &Plane {
-        &self.states[0].x
+        Ok(table.reduce(work, &sums)?.into_iter().zip(indices).map(distance).collect())
     }
 }

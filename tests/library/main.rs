@@ -1,6 +1,8 @@
 //! The library through its public interface, on the real shaders.
 
 mod cases;
+mod inverse_reference;
+mod inverse_solvers;
 mod metrics;
 mod noise;
 mod properties;

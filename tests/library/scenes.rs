@@ -3,7 +3,7 @@
 pub use crate::support::{asset, draw, rms, sampler};
 pub use denoise_image::Layout::{Grey, GreyAlpha, Rgb, Rgba};
 pub use denoise_image::SampleType::{F32, U8, U16};
-pub use denoise_image::{Image, Options, Prior, Restored, Rule, Warning};
+pub use denoise_image::{Border, Image, Options, Prior, Psf, Restored, Rule, Warning, add_blur};
 
 use denoise_image::{Engine, SampleType, add_noise};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -55,6 +55,11 @@ pub fn crop(image: &Image, (left, top): (usize, usize), part: (usize, usize)) ->
 
 pub fn noisy(clean: &Image, sigma: f64) -> Image {
     add_noise(clean, sigma, 7).unwrap()
+}
+
+/// Of even width, and symmetric in no way.
+pub fn lopsided_psf() -> Psf {
+    Psf::from_image(&draw((4, 3), Grey, F32, |x, y, _| ((x + 4 * y).pow(2) % 7) as f64), 1).unwrap()
 }
 
 /// By how many dB `image` is further from `clean` than `better` is.

@@ -1,0 +1,35 @@
+// What the splits of ADMM have in common.
+//
+// A split z = Lx keeps one variable, t = z + u, from which z = prox(t) and the scaled dual u follow.
+// Its kernel moves t by RELAXATION × (Lx − z), and hands Lᵀ(z − u) to the x-step. Those moves
+// hold both the primal and the dual residual.
+//
+// arguments[0]: a phase, as below.
+
+const RELAXATION = 1.7f;
+
+// There is no x yet.
+const PHASE_START = 0u;
+const PHASE_ITERATE = 1u;
+// Only for the data split: hand over y, completed by Ax.
+const PHASE_COMPLETE = 2u;
+
+struct StripSums {
+    // The weighted, squared length of the moves.
+    residual: f32,
+    objective: f32,
+    // J and the number of free coefficients in the core. Only splits that shrink values fill them.
+    penalty: f32,
+    support: f32,
+}
+
+fn load_wrapped(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
+    let wrapped = at + lane.size * (vec2i(at < vec2i()) - vec2i(at >= lane.size));
+    return bitcast<vec4f>(load_words(plane, lane, wrapped));
+}
+
+// The pixel, on each axis, after which the padding stops belonging to the far edge of the frame
+// and starts belonging to the near edge.
+fn seam(lane: Lane) -> vec2i {
+    return (vec2i(lane.frame) + lane.size * vec2(4, 1)) / 2 - 1;
+}

@@ -1,0 +1,208 @@
+//! Point spread functions.
+
+use crate::raster::Rect;
+use crate::raster::orientation::stored_offset;
+use crate::{Error, Image, Orientation, Result};
+use std::str::FromStr;
+
+/// How far a PSF may reach from its centre, in pixels.
+const MAX_REACH: usize = 2048;
+/// Samples per pixel, on each axis, with which shapes are drawn.
+const SUBSAMPLES: usize = 16;
+
+/// The picture that one point of the scene makes. It sums to 1.
+///
+/// ```
+/// use denoise_image::Psf;
+///
+/// assert_eq!("motion:9,90".parse::<Psf>()?.size(), [1, 9]);
+/// assert!("box:0".parse::<Psf>().is_err());
+/// # Ok::<(), denoise_image::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Psf {
+    /// Pixels from the centre to the edge, across and down.
+    pub(crate) reach: [usize; 2],
+    /// In reading order.
+    pub(crate) taps: Vec<f64>,
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::InvalidOption(format!("the PSF {cause}"))
+}
+
+impl Psf {
+    /// Takes an image of any scale, with its origin at index ⌊size/2⌋ on each axis. Colours are
+    /// averaged. The image is sampled `oversample` times finer than the one to restore.
+    ///
+    /// # Errors
+    /// If it is not finite, sums to zero or less, or reaches more than 2048 pixels.
+    pub fn from_image(image: &Image, oversample: usize) -> Result<Self> {
+        if !image.values().all(f64::is_finite) {
+            return Err(invalid("holds NaN or infinite values"));
+        }
+        if oversample == 0 {
+            return Err(invalid("oversampling must be 1 or more"));
+        }
+        let shape = image.shape();
+        // A fine pixel may straddle two coarse ones. Its halves never do.
+        let halves = |index: usize, length: usize| {
+            [-0.25, 0.25]
+                .map(|half| (index as f64 - (length / 2) as f64 + half) / oversample as f64)
+        };
+        Self::from_points(|| {
+            Rect::whole(shape).positions().flat_map(|(x, y)| {
+                let weight =
+                    image.colour(x, y).map_or(0.0, |colour| colour.map(f64::from).iter().sum());
+                let [across, down] = [halves(x, shape.width), halves(y, shape.height)];
+                [0, 1, 2, 3].map(|part| ([across[part % 2], down[part / 2]], weight))
+            })
+        })
+    }
+
+    /// A Gaussian with this standard deviation in pixels, cut off at four of them.
+    ///
+    /// # Errors
+    /// Here and for the other shapes: if a size is not positive, or over the limit.
+    pub fn gaussian(sigma: f64) -> Result<Self> {
+        let reach = checked_reach("sigma", 4.0 * sigma)?.round() as isize;
+        let weight = |offset: isize| (-0.5 * (offset as f64 / sigma).powi(2)).exp();
+        Self::on_square(-reach..=reach, |x, y| weight(x) * weight(y))
+    }
+
+    /// A square of equal weights.
+    pub fn square(side: usize) -> Result<Self> {
+        checked_reach("side", side as f64 / 2.0)?;
+        Self::on_square(-(side as isize / 2)..=(side as isize - 1) / 2, |_, _| 1.0)
+    }
+
+    /// A disc, as from a lens out of focus.
+    pub fn disk(radius: f64) -> Result<Self> {
+        let reach = checked_reach("radius", radius)?.round() as isize;
+        let coverage = |x: isize, y: isize| {
+            let distance = (x as f64).hypot(y as f64);
+            if (distance - radius).abs() > 1.0 || reach == 0 {
+                return f64::from(distance < radius);
+            }
+            let part = |i: usize| (i as f64 + 0.5) / SUBSAMPLES as f64 - 0.5;
+            let is_inside = |i: &usize| {
+                (x as f64 + part(i % SUBSAMPLES)).hypot(y as f64 + part(i / SUBSAMPLES)) <= radius
+            };
+            (0..SUBSAMPLES * SUBSAMPLES).filter(is_inside).count() as f64
+                / (SUBSAMPLES * SUBSAMPLES) as f64
+        };
+        Self::on_square(-reach..=reach, coverage)
+    }
+
+    /// A straight streak, at an angle anticlockwise from the horizontal.
+    pub fn motion(length: f64, degrees: f64) -> Result<Self> {
+        checked_reach("length", length / 2.0)?;
+        if !degrees.is_finite() {
+            return Err(invalid("angle must be finite"));
+        }
+        let (sin, cos) = degrees.to_radians().sin_cos();
+        let count = length.ceil() as usize * SUBSAMPLES * SUBSAMPLES;
+        let along = |step: usize| length * ((step as f64 + 0.5) / count as f64 - 0.5);
+        Self::from_points(|| (0..count).map(|step| ([along(step) * cos, -along(step) * sin], 1.0)))
+    }
+
+    /// Width and height, both odd. Margins of zeros are trimmed as far as the origin stays central.
+    pub fn size(&self) -> [usize; 2] {
+        self.reach.map(|reach| 2 * reach + 1)
+    }
+
+    /// The weights in reading order.
+    pub fn taps(&self) -> &[f64] {
+        &self.taps
+    }
+
+    pub(crate) fn identity() -> Self {
+        Self { reach: [0, 0], taps: vec![1.0] }
+    }
+
+    /// Each weight that is not zero, with its offset from the centre.
+    pub(crate) fn points(&self) -> impl Iterator<Item = ([isize; 2], f64)> {
+        let width = self.size()[0];
+        let offset = move |index: usize| [index % width, index / width];
+        let centred = move |index| {
+            [0, 1].map(|axis| offset(index)[axis] as isize - self.reach[axis] as isize)
+        };
+        self.taps
+            .iter()
+            .enumerate()
+            .filter(|(_, tap)| **tap != 0.0)
+            .map(move |(i, &tap)| (centred(i), tap))
+    }
+
+    /// Turns a PSF that is given as displayed into one for the samples of an image that is stored
+    /// with this orientation.
+    pub fn as_stored(&self, orientation: Option<Orientation>) -> Self {
+        let turn = orientation.unwrap_or(Orientation::NoTransforms);
+        let turned = |(offset, tap)| (stored_offset(turn, offset).map(|o| o as f64), tap);
+        Self::from_points(|| self.points().map(turned)).expect("turning keeps reach and sum")
+    }
+
+    fn on_square(
+        span: std::ops::RangeInclusive<isize>,
+        weight: impl Fn(isize, isize) -> f64,
+    ) -> Result<Self> {
+        let weight = &weight;
+        let row = |y: isize| span.clone().map(move |x| ([x as f64, y as f64], weight(x, y)));
+        Self::from_points(|| span.clone().flat_map(row))
+    }
+
+    /// Adds each weight to the pixel nearest its offset.
+    fn from_points<I: Iterator<Item = ([f64; 2], f64)>>(points: impl Fn() -> I) -> Result<Self> {
+        let pixels = || {
+            points()
+                .filter(|point| point.1 != 0.0)
+                .map(|(at, w)| (at.map(|a| a.round() as isize), w))
+        };
+        let widen = |reach: [usize; 2], (at, _): ([isize; 2], f64)| {
+            [0, 1].map(|a| reach[a].max(at[a].unsigned_abs()))
+        };
+        let reach = pixels().fold([0; 2], widen);
+        if reach[0].max(reach[1]) > MAX_REACH {
+            return Err(invalid(format_args!(
+                "reaches more than {MAX_REACH} pixels from its centre"
+            )));
+        }
+        let mut taps = vec![0.0; (2 * reach[0] + 1) * (2 * reach[1] + 1)];
+        for (at, weight) in pixels() {
+            let [x, y] = [0, 1].map(|axis| reach[axis].wrapping_add_signed(at[axis]));
+            taps[y * (2 * reach[0] + 1) + x] += weight;
+        }
+        let total: f64 = taps.iter().sum();
+        if total <= 1e-6 * taps.iter().map(|tap| tap.abs()).sum::<f64>() {
+            return Err(invalid("sums to zero or less, so it cannot be normalised"));
+        }
+        taps.iter_mut().for_each(|tap| *tap /= total);
+        Ok(Self { reach, taps })
+    }
+}
+
+fn checked_reach(name: &str, reach: f64) -> Result<f64> {
+    if reach > 0.0 && reach <= MAX_REACH as f64 {
+        return Ok(reach);
+    }
+    Err(invalid(format_args!("{name} must be above 0, and reach at most {MAX_REACH} pixels")))
+}
+
+/// Parses `gaussian:SIGMA`, `box:SIDE`, `disk:RADIUS` and `motion:LENGTH,DEGREES`.
+impl FromStr for Psf {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (shape, numbers) = text.split_once(':').unwrap_or((text, ""));
+        let numbers: Result<Vec<f64>, _> = numbers.split(',').map(|n| n.trim().parse()).collect();
+        match (shape, numbers.as_deref()) {
+            ("gaussian", Ok(&[sigma])) => Self::gaussian(sigma),
+            ("box", Ok(&[side])) if side.fract() == 0.0 => Self::square(side as usize),
+            ("disk", Ok(&[radius])) => Self::disk(radius),
+            ("motion", Ok(&[length, degrees])) => Self::motion(length, degrees),
+            _ => Err(invalid(format_args!(
+                "\"{text}\" is not gaussian:SIGMA, box:SIDE, disk:RADIUS or motion:LENGTH,DEGREES"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! The orthonormal wavelet transform of every lane in a table (`wavelet_pass.wgsl`).
+
+use crate::gpu::{Plane, Recording, shader};
+use crate::lanes::{LaneTable, StripShape};
+
+pub(crate) const LEVELS: u32 = 4;
+/// A lane's texels and rows must be multiples of this.
+pub(crate) const SIZE_STEP: usize = 1 << LEVELS;
+
+/// Transforms `input` into `output`. `spare` is overwritten; `input` may be `output`.
+pub(crate) fn transform(
+    work: &mut Recording,
+    strips: StripShape,
+    table: &LaneTable,
+    [input, spare, output]: [&Plane; 3],
+    is_inverse: bool,
+) {
+    let kernel = strips.kernel("wavelet_pass", shader!("wavelet_pass"));
+    for step in 0..LEVELS {
+        let level = if is_inverse { LEVELS - 1 - step } else { step };
+        let passes = [[if step == 0 { input } else { output }, spare], [spare, output]];
+        for (axis, planes) in (0..).zip(passes) {
+            table.dispatch(
+                work,
+                &kernel,
+                &planes.map(Into::into),
+                &[level, axis, is_inverse.into()],
+            );
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Measuring the statistics that a rule needs, on the windows of the search.
+
+use super::job::Job;
+use super::windows::Windows;
+use crate::lanes::{Batch, Lane, Region, Sums};
+use crate::noise::Probe;
+use crate::raster::Rect;
+use crate::select::Statistics;
+use crate::solver::{Problem, Solved};
+use crate::{Result, Rule};
+
+/// A probe for df, as a share of the noise: small enough to measure a derivative, and large
+/// enough to stand clear of rounding.
+const DERIVATIVE_SHARE: f64 = 0.1;
+/// For the risk, a clipped sample counts as this many samples without noise. Clipping narrows
+/// the noise (1.6), and smoothing drags the sample further from a truth beyond the limit.
+const RISK_CLIPPING_WEIGHT: f64 = 1.8;
+
+/// One α in one channel.
+#[derive(Clone, Copy)]
+pub(super) struct Trial {
+    pub channel: usize,
+    pub alpha: f64,
+}
+
+/// Each trial is solved on each window by a family of lanes: the plain one, and then its probe
+/// twins or its reference.
+pub(super) struct Trials<'a> {
+    job: &'a Job<'a>,
+    rule: Rule,
+    problem: Problem<'a>,
+    windows: Windows,
+    /// One for each channel, if there are twins.
+    probes: Vec<Probe>,
+    family: usize,
+}
+
+/// What is measured of one trial, summed over families.
+#[derive(Clone, Default)]
+struct Measured {
+    /// The plain lane's, with the paired sums of the rest of its family.
+    sums: Sums,
+    /// Against the plain lane of each smaller α, nearest first.
+    against_weaker: Vec<Sums>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(job: &'a Job, rule: Rule) -> Self {
+        let windows = Windows::choose(job.image, &job.input.survey, &job.problem, rule);
+        let problem = Problem { wraps: job.problem.wraps && windows.is_whole_image, ..job.problem };
+        let knows_df =
+            problem.knows_df() && job.noise.iter().all(|noise| noise.is_white() && noise.is_even());
+        let (twins, share) = match rule {
+            Rule::Balancing => (1, 1.0),
+            _ if rule.needs_df() && !knows_df => (windows.probes, DERIVATIVE_SHARE),
+            _ => (0, 0.0),
+        };
+        let clipping_weight = if rule == Rule::Upre { RISK_CLIPPING_WEIGHT } else { 0.0 };
+        let probed = job.noise.iter().filter(|_| twins > 0);
+        let probes = probed.map(|noise| Probe::new(noise, share, clipping_weight)).collect();
+        Self {
+            job,
+            rule,
+            problem,
+            windows,
+            probes,
+            family: 1 + twins + usize::from(rule == Rule::Oracle),
+        }
+    }
+
+    /// `trials` come by channel, and then by rising α.
+    pub fn measure(&self, trials: &[Trial], report: &dyn Fn(f64)) -> Result<Vec<Statistics>> {
+        if self.rule.compares_solutions() {
+            let paths = trials
+                .chunk_by(|a, b| a.channel == b.channel)
+                .map(|path| self.measure_path(path, report));
+            return Ok(paths.collect::<Result<Vec<_>>>()?.concat());
+        }
+        let mut table = self.measure_apart(trials, report)?;
+        if self.rule == Rule::Ngcv {
+            // J(y) is the penalty at an α too small to matter.
+            let faint = |path: &[Trial]| Trial { alpha: 1e-4 * path[0].alpha, ..path[0] };
+            let faint: Vec<_> = trials.chunk_by(|a, b| a.channel == b.channel).map(faint).collect();
+            let unsmoothed = self.measure_apart(&faint, report)?;
+            for (row, trial) in table.iter_mut().zip(trials) {
+                let full =
+                    &unsmoothed[faint.partition_point(|faint| faint.channel < trial.channel)];
+                row.df = row.pixels * row.penalty / full.penalty.max(f64::MIN_POSITIVE);
+            }
+        }
+        Ok(table)
+    }
+
+    fn measure_apart(&self, trials: &[Trial], report: &dyn Fn(f64)) -> Result<Vec<Statistics>> {
+        let row = |(&trial, measured): (_, Measured)| {
+            self.statistics(trial, measured.sums, self.windows.weight)
+        };
+        Ok(trials.iter().zip(self.run(trials, 1, report)?).map(row).collect())
+    }
+
+    /// For one channel, with the distances between its solutions.
+    fn measure_path(&self, trials: &[Trial], report: &dyn Fn(f64)) -> Result<Vec<Statistics>> {
+        // The multiple of the carried noise that balancing allows.
+        let kappa = if self.problem.prior.is_linear() { 2.0 } else { 1.0 };
+        let to_image = self.windows.weight * self.job.channels[trials[0].channel].scale.powi(2);
+        let path = self.run(trials, trials.len(), report)?;
+        let mut imbalance = 0.0_f64;
+        let row = |(index, Measured { sums, against_weaker }): (usize, &Measured)| {
+            for (pair, weaker) in against_weaker.iter().zip(path[..index].iter().rev()) {
+                imbalance =
+                    imbalance.max((pair.distance / weaker.sums.distance.max(1e-30)).sqrt() / kappa);
+            }
+            let step = against_weaker.first().copied().unwrap_or_default();
+            let steps = [step.distance, step.fit_distance].map(|sum| sum * to_image);
+            Statistics {
+                steps,
+                imbalance,
+                ..self.statistics(trials[index], *sums, self.windows.weight)
+            }
+        };
+        Ok(path.iter().enumerate().map(row).collect())
+    }
+
+    /// Solves every trial on every window. Runs of `together` trials share a batch, and are
+    /// compared with each other.
+    fn run(
+        &self,
+        trials: &[Trial],
+        together: usize,
+        report: &dyn Fn(f64),
+    ) -> Result<Vec<Measured>> {
+        let families = self
+            .windows
+            .cores
+            .iter()
+            .flat_map(|&core| trials.iter().map(move |&trial| (core, trial)));
+        let lanes: Vec<_> = families.flat_map(|(core, trial)| self.family(core, trial)).collect();
+        let unit = together * self.family;
+        let mut units = lanes.len() / unit;
+        while units > 1
+            && !lanes.chunks(units * unit).all(|batch| self.job.fits(&self.problem, batch))
+        {
+            units = units.div_ceil(2);
+        }
+
+        let mut totals = vec![Measured::default(); trials.len()];
+        for (index, part) in lanes.chunks(units * unit).enumerate() {
+            let first = index * units * unit;
+            let done =
+                |share| report((first as f64 + share * part.len() as f64) / lanes.len() as f64);
+            let add = |batch: &Batch, solved| {
+                self.add_up(batch, &solved, first / self.family, together, &mut totals)
+            };
+            self.job.solve(&self.problem, part, done, add)?;
+        }
+        Ok(totals)
+    }
+
+    fn family(&self, core: Rect, Trial { channel, alpha }: Trial) -> Vec<Lane<'_>> {
+        let halo = self.windows.halo(alpha, self.job.scales(channel).sigma);
+        let region = Region::new(self.job.image, core, halo);
+        let plain = self.job.lane(
+            &self.problem,
+            region,
+            self.windows.domain(&self.problem),
+            channel,
+            alpha,
+        );
+        let relative = |partner_distance| match self.job.input.reference.as_deref() {
+            Some(image) if self.rule == Rule::Oracle => {
+                Lane { image, is_inert: true, partner_distance, ..plain }
+            }
+            _ => Lane { probe: self.probes.get(channel), partner_distance, ..plain },
+        };
+        std::iter::once(plain).chain((1..self.family).map(relative)).collect()
+    }
+
+    fn add_up(
+        &self,
+        batch: &Batch,
+        solved: &Solved,
+        first_family: usize,
+        together: usize,
+        totals: &mut [Measured],
+    ) -> Result<()> {
+        let (prior, count) = (self.problem.prior, totals.len());
+        let trial_of = |family: usize| (first_family + family) % count;
+        let sums = solved.measure(batch, prior, |lane| batch.lanes[lane].partner_distance)?;
+        for (family, sums) in sums.chunks(self.family).enumerate() {
+            let total = &mut totals[trial_of(family)].sums;
+            *total += Sums { error: 0.0, ..sums[0] };
+            for other in &sums[1..] {
+                total.covariance += other.covariance / (self.family - 1) as f64;
+                total.distance += other.distance;
+                total.error += other.error;
+            }
+        }
+        for back in 1..together {
+            let has_partner = |family: usize| trial_of(family) >= back;
+            let distance = |lane| usize::from(has_partner(lane / self.family)) * back * self.family;
+            let sums = solved.measure(batch, prior, distance)?;
+            for (family, sums) in
+                sums.chunks(self.family).enumerate().filter(|pair| has_partner(pair.0))
+            {
+                let pairs = &mut totals[trial_of(family)].against_weaker;
+                pairs.resize(pairs.len().max(back), Sums::default());
+                pairs[back - 1] += sums[0];
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns normalised sums into sample units, and multiplies them by `weight`.
+    pub fn statistics(
+        &self,
+        Trial { channel, alpha }: Trial,
+        sums: Sums,
+        weight: f64,
+    ) -> Statistics {
+        let scale = self.job.channels[channel].scale;
+        let penalty_unit = if self.problem.prior.is_linear() { scale * scale } else { scale };
+        let df = self.probes.get(channel).map_or(sums.known_df, |probe| probe.df(sums.covariance));
+        Statistics {
+            alpha,
+            pixels: weight * sums.noisy_pixels,
+            residual: weight * sums.residual * scale * scale,
+            penalty: weight * sums.penalty * penalty_unit,
+            df: weight * df,
+            error: weight * sums.error * scale * scale,
+            ..Statistics::default()
+        }
+    }
+}

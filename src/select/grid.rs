@@ -1,0 +1,87 @@
+//! Where to look for α, before anything has been solved.
+
+use crate::{Prior, Rule};
+use std::f64::consts::SQRT_2;
+use std::ops::RangeInclusive;
+
+/// What sets the size of α, in sample units.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Scales {
+    pub sigma: f64,
+    /// The RMS deviation of the channel from its centre.
+    pub contrast: f64,
+}
+
+/// Point `i` lies at α = `guess` × `ratio` ^ `i`.
+#[derive(Debug, Clone)]
+pub(crate) struct Grid {
+    pub guess: f64,
+    pub ratio: f64,
+    pub limits: RangeInclusive<f64>,
+    /// A gain in risk of less than this share of the noise's energy is not worth another point.
+    pub negligible: f64,
+}
+
+impl Grid {
+    pub fn new(
+        rule: Rule,
+        prior: Prior,
+        is_blurred: bool,
+        Scales { sigma, contrast }: Scales,
+    ) -> Self {
+        let relative = (sigma / contrast).min(1.0);
+        let (typical, ratio, limits) = match prior {
+            Prior::Smooth => (10.0 * relative.powi(2), 2.0, 1e-9..=1e4),
+            // Past 1, these return the mean.
+            Prior::Cutoff | Prior::Landweber => (4.0 * relative.powi(2), 2.0, 1e-9..=1.0),
+            _ if prior.is_linear() => (4.0 * relative.powi(2), 2.0, 1e-9..=1e4),
+            _ if is_blurred => {
+                (sigma * (2.0 * relative).min(0.8), 2.0, sigma * relative / 256.0..=20.0 * sigma)
+            }
+            _ => (0.8 * sigma, SQRT_2, sigma / 64.0..=20.0 * sigma),
+        };
+        let steps_from_typical = match rule {
+            Rule::Chi2 => -2.0,
+            Rule::Discrepancy | Rule::Bic => 1.5,
+            _ => 0.0,
+        };
+        let guess = typical * f64::powf(ratio, steps_from_typical);
+        let guess = guess.clamp(limits.start() * ratio.powi(3), limits.end() / ratio.powf(1.5));
+        // Blur hides most of the error from the fit, so small gains in risk count for more.
+        Self { guess, ratio, limits, negligible: if is_blurred { 5e-5 } else { 5e-4 } }
+    }
+
+    pub fn alpha_at(&self, index: f64) -> f64 {
+        self.guess * self.ratio.powf(index)
+    }
+
+    pub fn nearest_index(&self, alpha: f64) -> i32 {
+        (alpha / self.guess).log(self.ratio).round() as i32
+    }
+}
+
+/// The rule α = c·σ^(2a/(a + b + 1)). σ, and α if it has a unit, count in units of the image's
+/// RMS contrast.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct APriori {
+    /// a: the k-th eigenvalue of AᵀA falls like k⁻ᵃ.
+    pub decay: f64,
+    /// b: the sum of kᵇ times the truth's k-th coefficient squared is bounded.
+    pub smoothness: f64,
+    /// c, which theory leaves open.
+    pub constant: f64,
+}
+
+impl Default for APriori {
+    fn default() -> Self {
+        Self { decay: 4.0, smoothness: 1.0, constant: 1.0 }
+    }
+}
+
+impl APriori {
+    pub(crate) fn alpha(self, prior: Prior, Scales { sigma, contrast }: Scales) -> f64 {
+        let unit = if prior.is_linear() { 1.0 } else { contrast };
+        let exponent = 2.0 * self.decay / (self.decay + self.smoothness + 1.0);
+        unit * self.constant * (sigma / contrast).powf(exponent)
+    }
+}

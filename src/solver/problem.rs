@@ -1,0 +1,101 @@
+//! What is minimised, and the solver and domain that this calls for.
+
+use super::Solved;
+use super::admm::Admm;
+use super::primal_dual::PrimalDual;
+use crate::gpu::Recording;
+use crate::lanes::Batch;
+use crate::operator::{fast_length, is_fast_length, wavelet};
+use crate::raster::QUAD;
+use crate::{Basis, Prior, Psf, Result};
+
+/// A filter rings where its extension turns from one edge to the other, so that is kept away.
+const FILTER_PADDING: usize = 32;
+
+/// The objective ½‖Ax − y‖² + αJ(x), but for y and α, which each lane has.
+#[derive(Clone, Copy)]
+pub(crate) struct Problem<'a> {
+    pub prior: Prior,
+    pub basis: Basis,
+    /// 0 unless the prior is the elastic net.
+    pub epsilon: f64,
+    /// Of iterated Tikhonov.
+    pub repeats: u32,
+    pub psf: Option<&'a Psf>,
+    pub is_nonnegative: bool,
+    /// Whether x is wanted where data are missing.
+    pub fills_holes: bool,
+    /// Whether each lane is a whole image that repeats.
+    pub wraps: bool,
+}
+
+impl Problem<'_> {
+    pub fn is_denoising(&self) -> bool {
+        self.psf.is_none() && !self.fills_holes
+    }
+
+    /// Whether it is TV denoising, which needs no transforms.
+    pub fn is_plain(&self) -> bool {
+        self.prior.is_tv() && self.is_denoising() && !self.is_nonnegative && !self.wraps
+    }
+
+    pub fn uses_wavelets(&self) -> bool {
+        self.prior.is_sparse() && self.basis == Basis::Wavelet
+    }
+
+    /// Whether the last step is a filter, whose trace is then known.
+    pub fn ends_in_filter(&self) -> bool {
+        self.prior.is_filter()
+            || (self.prior.is_linear() && self.wraps && !self.fills_holes && !self.is_nonnegative)
+    }
+
+    /// Whether the solver gives df, for even white noise, so that no probe is needed.
+    pub fn knows_df(&self) -> bool {
+        let is_orthonormal = self.prior.is_sparse() && self.psf.is_none() && !self.is_nonnegative;
+        !self.fills_holes && (self.ends_in_filter() || is_orthonormal)
+    }
+
+    pub fn reach(&self) -> [usize; 2] {
+        self.psf.map_or([0; 2], |psf| psf.reach)
+    }
+
+    /// Planes that solving allocates.
+    pub fn planes(&self) -> usize {
+        if self.is_plain() { PrimalDual::PLANES } else { Admm::planes(self) }
+    }
+
+    fn size_step(&self) -> usize {
+        if self.uses_wavelets() { wavelet::SIZE_STEP } else { 1 }
+    }
+
+    /// Whether an image of this size can be solved as periodic just as it is.
+    pub fn can_wrap(&self, [width, height]: [usize; 2]) -> bool {
+        let is_fast =
+            |length: usize| is_fast_length(length) && length.is_multiple_of(self.size_step());
+        width.is_multiple_of(QUAD) && is_fast(width / QUAD) && is_fast(height)
+    }
+
+    /// The texels and rows on which frames up to this size are solved, if all lanes need the same.
+    pub fn domain(&self, frame: [usize; 2]) -> Option<[usize; 2]> {
+        if self.is_plain() || self.wraps {
+            return None;
+        }
+        let has_tails = self.uses_wavelets() || (self.prior.is_filter() && self.psf.is_some());
+        let [width, height] = [0, 1]
+            .map(|a| frame[a] + 2 * self.reach()[a] + FILTER_PADDING * usize::from(has_tails));
+        Some([width.div_ceil(QUAD), height].map(|least| fast_length(least, self.size_step())))
+    }
+
+    /// `pending` is work that has to run first, and `report` is told the share done.
+    pub fn solve<'a>(
+        &self,
+        batch: &'a Batch<'a>,
+        pending: Recording<'a>,
+        report: impl Fn(f64),
+    ) -> Result<Solved> {
+        match self.is_plain() {
+            true => PrimalDual::solve(batch, self.prior, pending, report),
+            false => Admm::solve(batch, self, pending, report),
+        }
+    }
+}

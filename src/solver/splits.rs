@@ -1,0 +1,169 @@
+//! The splits of ADMM (`shared/admm.wgsl`): their state, and the kernels that advance it.
+
+use super::Problem;
+use crate::gpu::{Binding, Kernel, Plane, Recording, shader};
+use crate::lanes::{Batch, LaneTable, StripShape, StripSums};
+use crate::operator::wavelet;
+use crate::{Prior, Result};
+
+/// The phases of `shared/admm.wgsl`.
+#[derive(Clone, Copy)]
+pub(super) enum Phase {
+    Start,
+    Iterate,
+    Complete,
+}
+
+/// The smoothing that extends a frame for a filter, as a multiple of the filter's α.
+pub(super) const EXTENSION_ALPHA_FACTOR: f64 = 10.0;
+
+/// One dispatch of a split.
+pub(super) struct Turn<'a, 'b> {
+    pub work: &'a mut Recording<'b>,
+    pub table: &'a LaneTable,
+    pub sums: &'a StripSums<4>,
+    /// Which of a split's two states is read. The other is written.
+    pub side: usize,
+}
+
+impl Turn<'_, '_> {
+    fn run(&mut self, kernel: &Kernel, planes: &[&Plane], arguments: &[u32]) {
+        let mut bindings: Vec<Binding> = vec![self.sums.into()];
+        bindings.extend(planes.iter().map(|&plane| Binding::from(plane)));
+        self.table.dispatch(self.work, kernel, &bindings, arguments);
+    }
+
+    fn sides<'p>(&self, state: &'p [Plane; 2]) -> [&'p Plane; 2] {
+        [&state[self.side], &state[1 - self.side]]
+    }
+}
+
+fn kernel(strips: StripShape, label: &'static str, source: &'static str) -> Kernel {
+    strips.kernel(label, source).include(shader!("shared/admm"))
+}
+
+fn pair(batch: &Batch) -> Result<[Plane; 2]> {
+    Ok([batch.new_plane()?, batch.new_plane()?])
+}
+
+/// v = Ax
+pub(super) struct DataSplit {
+    kernel: Kernel,
+    t: [Plane; 2],
+}
+
+impl DataSplit {
+    pub const PLANES: usize = 2;
+
+    pub fn new(batch: &Batch) -> Result<Self> {
+        Ok(Self {
+            kernel: kernel(batch.strips, "admm_data", shader!("admm_data")),
+            t: pair(batch)?,
+        })
+    }
+
+    pub fn advance(&self, turn: &mut Turn, [data, fit, a]: [&Plane; 3], phase: Phase) {
+        let [t_in, t_out] = turn.sides(&self.t);
+        turn.run(&self.kernel, &[data, fit, t_in, t_out, a], &[phase as u32]);
+    }
+}
+
+/// The splits that carry the prior and the bound. They start from the zeros of new planes.
+pub(super) struct PriorSplits {
+    strips: StripShape,
+    epsilon_bits: u32,
+    /// z = ∇x, with t to the right and t down.
+    gradient: Option<(Kernel, [[Plane; 2]; 2])>,
+    /// z = Wx, with two planes to work in.
+    wavelets: Option<(ValueSplit, [Plane; 2])>,
+    /// z = x, with a plane for what the split before it hands over.
+    pixels: Option<(ValueSplit, Plane)>,
+}
+
+struct ValueSplit {
+    kernel: Kernel,
+    t: [Plane; 2],
+    z: Plane,
+}
+
+impl PriorSplits {
+    /// Which of the gradient, wavelet and pixel splits a problem has.
+    pub fn needed(problem: &Problem) -> [bool; 3] {
+        let (is_sparse, wavelets) = (problem.prior.is_sparse(), problem.uses_wavelets());
+        [!is_sparse, wavelets, problem.is_nonnegative || (is_sparse && !wavelets)]
+    }
+
+    pub fn planes(problem: &Problem) -> usize {
+        Self::needed(problem).into_iter().zip([4, 5, 4]).map(|(has, n)| usize::from(has) * n).sum()
+    }
+
+    pub fn new(batch: &Batch, problem: &Problem) -> Result<Self> {
+        let [has_gradient, has_wavelets, has_pixels] = Self::needed(problem);
+        let is_extension = problem.prior.is_filter();
+        let gradient = || {
+            let prior = if problem.prior.is_tv() { problem.prior } else { Prior::Smooth };
+            let kernel = prior
+                .link(kernel(batch.strips, "admm_gradient", shader!("admm_gradient")))
+                .constant("QUADS", batch.strips.quads + 2)
+                .constant("FREE_SEAM", !problem.wraps && !is_extension)
+                .constant("ALPHA_FACTOR", if is_extension { EXTENSION_ALPHA_FACTOR } else { 1.0 });
+            Result::Ok((kernel, [pair(batch)?, pair(batch)?]))
+        };
+        let values = |levels: u32, bounds: bool, adds: bool| {
+            let kernel = kernel(batch.strips, "admm_values", shader!("admm_values"))
+                .constant("LEVELS", levels)
+                .constant("SHRINKS", !adds)
+                .constant("BOUNDS", bounds)
+                .constant("ADDS", adds);
+            Result::Ok(ValueSplit { kernel, t: pair(batch)?, z: batch.new_plane()? })
+        };
+        let wavelets = || Result::Ok((values(wavelet::LEVELS, false, false)?, pair(batch)?));
+        let follows = has_gradient || has_wavelets;
+        let pixels =
+            || Result::Ok((values(0, problem.is_nonnegative, follows)?, batch.new_plane()?));
+        Ok(Self {
+            strips: batch.strips,
+            epsilon_bits: (problem.epsilon as f32).to_bits(),
+            gradient: has_gradient.then(gradient).transpose()?,
+            wavelets: has_wavelets.then(wavelets).transpose()?,
+            pixels: has_pixels.then(pixels).transpose()?,
+        })
+    }
+
+    /// Advances each split from `x`, and leaves what they hand to the x-step in `b`.
+    pub fn advance(&self, turn: &mut Turn, x: &Plane, b: &Plane) {
+        let first_b = self.pixels.as_ref().map_or(b, |(_, between)| between);
+        if let Some((kernel, [right, down])) = &self.gradient {
+            let ([right_in, right_out], [down_in, down_out]) =
+                (turn.sides(right), turn.sides(down));
+            turn.run(kernel, &[x, right_in, down_in, right_out, down_out, first_b], &[]);
+        }
+        if let Some((split, [coefficients, spare])) = &self.wavelets {
+            wavelet::transform(turn.work, self.strips, turn.table, [x, spare, coefficients], false);
+            self.advance_values(turn, split, [coefficients, coefficients, first_b]);
+            wavelet::transform(turn.work, self.strips, turn.table, [first_b, spare, first_b], true);
+        }
+        if let Some((split, between)) = &self.pixels {
+            self.advance_values(turn, split, [x, between, b]);
+        }
+    }
+
+    fn advance_values(
+        &self,
+        turn: &mut Turn,
+        split: &ValueSplit,
+        [values, b_in, b_out]: [&Plane; 3],
+    ) {
+        let [t_in, t_out] = turn.sides(&split.t);
+        turn.run(
+            &split.kernel,
+            &[values, t_in, b_in, t_out, b_out, &split.z],
+            &[0, self.epsilon_bits],
+        );
+    }
+
+    /// The pixel split's z. Unlike x, it has exact zeros and keeps to the bound.
+    pub fn pixels(&self) -> Option<&Plane> {
+        self.pixels.as_ref().map(|(split, _)| &split.z)
+    }
+}

@@ -42,6 +42,7 @@ fn main(invocation: Invocation) {
         return;
     }
 
+    let is_complete = launch.arguments[0] == PHASE_COMPLETE;
     var moves = vec4f();
     var misfits = vec4f();
     for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
@@ -50,9 +51,9 @@ fn main(invocation: Invocation) {
         var t = load_wrapped(t_in, lane, at);
         let step = ax - prox(lane, t, y);
         t += RELAXATION * step;
-        moves += step * step;
+        moves += select(step * step, vec4f(), is_complete);
         misfits += difference(ax, y) * difference(ax, y);
-        let a = select(2 * prox(lane, t, y) - t, select(y, ax, is_void(y)), launch.arguments[0] == PHASE_COMPLETE);
+        let a = select(2 * prox(lane, t, y) - t, select(y, ax, is_void(y)), is_complete);
         textureStore(t_out, lane.origin + at, bitcast<vec4u>(t));
         textureStore(a_out, lane.origin + at, bitcast<vec4u>(a));
     }

@@ -11,7 +11,8 @@ const RELAXATION = 1.7f;
 // There is no x yet.
 const PHASE_START = 0u;
 const PHASE_ITERATE = 1u;
-// Only for the data split: hand over y, completed by Ax.
+// Only for the data split: hand over y, completed by Ax. If no pixel lacks data, this with a
+// weight of 1 is exact, and the split drops out.
 const PHASE_COMPLETE = 2u;
 
 struct StripSums {

@@ -69,7 +69,7 @@ pub struct RestoreArgs {
     /// What a clean image is taken to look like
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
     prior: Prior,
-    /// How to choose the strength α [default: upre]
+    /// How to choose the strength α [default: upre, or guarded-gcv with --psf]
     #[arg(long, help_heading = "Method")]
     rule: Option<Rule>,
     /// Use this strength, with no search. A,B,C gives one for each channel

@@ -60,6 +60,7 @@ impl<'a> Job<'a> {
         let mut restored = match &options.strength {
             Strength::Fixed(alphas) => job.run_fixed(alphas),
             Strength::Rule(rule) => job.run_rule(*rule),
+            Strength::Auto if psf.is_some() => job.run_rule(Rule::GuardedGcv),
             Strength::Auto => job.run_rule(Rule::Upre),
         }?;
         restored.warnings.extend((input.spikes > 0).then_some(Warning::Spikes(input.spikes)));

@@ -16,7 +16,7 @@ const MIN_MAX_MEMORY: usize = 8 << 20;
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Strength {
-    /// The best rule for the problem, which is [`Rule::Upre`].
+    /// The best rule for the problem: [`Rule::Upre`], or [`Rule::GuardedGcv`] for deblurring.
     #[default]
     Auto,
     /// A search with this rule.
@@ -233,7 +233,9 @@ impl<'a> Options<'a> {
             psf,
             is_nonnegative: self.is_nonnegative,
             fills_holes: false,
+            has_gaps: false,
             wraps: false,
+            is_trial: false,
         }
     }
 

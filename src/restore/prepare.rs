@@ -56,6 +56,9 @@ impl<'a> Prepared<'a> {
 
         let mut margin = [0; 2];
         if options.border == Border::Periodic {
+            let is_missing = |(x, y)| original.colour(x, y).is_none();
+            problem.has_gaps =
+                problem.fills_holes || Rect::whole(shape).positions().any(is_missing);
             let wrapping = Problem { wraps: true, ..problem };
             match problem.can_wrap([shape.width, shape.height]) && fits(&wrapping) {
                 true => problem = wrapping,

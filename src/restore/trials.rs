@@ -47,7 +47,11 @@ struct Measured {
 impl<'a> Trials<'a> {
     pub fn new(job: &'a Job, rule: Rule) -> Self {
         let windows = Windows::choose(job.image, &job.input.survey, &job.problem, rule);
-        let problem = Problem { wraps: job.problem.wraps && windows.is_whole_image, ..job.problem };
+        let problem = Problem {
+            wraps: job.problem.wraps && windows.is_whole_image,
+            is_trial: true,
+            ..job.problem
+        };
         let knows_df =
             problem.knows_df() && job.noise.iter().all(|noise| noise.is_white() && noise.is_even());
         let (twins, share) = match rule {

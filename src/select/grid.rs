@@ -1,8 +1,11 @@
 //! Where to look for α, before anything has been solved.
 
-use crate::{Prior, Rule};
+use crate::{Prior, Psf, Rule};
 use std::f64::consts::SQRT_2;
 use std::ops::RangeInclusive;
+
+/// The relative error that each weight of a real PSF is taken to have.
+const PSF_ERROR: f64 = 0.12;
 
 /// What sets the size of α, in sample units.
 #[derive(Debug, Clone, Copy)]
@@ -20,15 +23,20 @@ pub(crate) struct Grid {
     pub limits: RangeInclusive<f64>,
     /// A gain in risk of less than this share of the noise's energy is not worth another point.
     pub negligible: f64,
+    /// The points that are tried first.
+    pub first_points: RangeInclusive<i32>,
+    /// The α that the errors of a measured PSF call for. 0 for every rule but guarded GCV.
+    pub guard: f64,
 }
 
 impl Grid {
     pub fn new(
         rule: Rule,
         prior: Prior,
-        is_blurred: bool,
+        psf: Option<&Psf>,
         Scales { sigma, contrast }: Scales,
     ) -> Self {
+        let is_blurred = psf.is_some();
         let relative = (sigma / contrast).min(1.0);
         let (typical, ratio, limits) = match prior {
             Prior::Smooth => (10.0 * relative.powi(2), 2.0, 1e-9..=1e4),
@@ -48,7 +56,21 @@ impl Grid {
         let guess = typical * f64::powf(ratio, steps_from_typical);
         let guess = guess.clamp(limits.start() * ratio.powi(3), limits.end() / ratio.powf(1.5));
         // Blur hides most of the error from the fit, so small gains in risk count for more.
-        Self { guess, ratio, limits, negligible: if is_blurred { 5e-5 } else { 5e-4 } }
+        let negligible = if is_blurred { 5e-5 } else { 5e-4 };
+        let first_points = match rule {
+            _ if rule.needs_whole_path() => -7..=6,
+            _ if is_blurred => -1..=1,
+            _ => -2..=1,
+        };
+        // An error in the PSF acts as noise in proportion to the contrast, and α grows with σ².
+        let error_variance =
+            PSF_ERROR.powi(2) * psf.map_or(0.0, |psf| psf.taps().iter().map(|tap| tap * tap).sum());
+        let guard = if rule == Rule::GuardedGcv {
+            typical * error_variance / relative.powi(2)
+        } else {
+            0.0
+        };
+        Self { guess, ratio, limits, negligible, first_points, guard }
     }
 
     pub fn alpha_at(&self, index: f64) -> f64 {

@@ -16,6 +16,8 @@ pub enum Rule {
     Chi2,
     /// Minimise m‖r‖²/(m − df)², which does not depend on σ
     Gcv,
+    /// GCV, but with enough smoothing to bear the errors of a real PSF
+    GuardedGcv,
     /// GCV with df = m·J(x)/J(y). Not for deblurring or masks
     Ngcv,
     /// Solve ‖r‖² = mσ². Smooths heavily
@@ -76,7 +78,7 @@ pub struct CurvePoint {
 
 impl Rule {
     pub(crate) fn needs_df(self) -> bool {
-        matches!(self, Self::Upre | Self::Gcv | Self::Edf | Self::Bic)
+        matches!(self, Self::Upre | Self::Gcv | Self::GuardedGcv | Self::Edf | Self::Bic)
     }
 
     /// Whether the rule looks for the zero of a rising score instead of its minimum.
@@ -123,7 +125,9 @@ impl Rule {
             match self {
                 Self::Upre => residual + 2.0 * variance * df - pixels * variance,
                 Self::Bic => residual + pixels.ln() * variance * df - pixels * variance,
-                Self::Gcv | Self::Ngcv => pixels * residual / (unfitted * unfitted),
+                Self::Gcv | Self::GuardedGcv | Self::Ngcv => {
+                    pixels * residual / (unfitted * unfitted)
+                }
                 Self::Oracle => error,
                 Self::Chi2 => log((residual + 2.0 * alpha * penalty) / (pixels * variance)),
                 Self::Discrepancy => log(residual / (pixels * variance)),
@@ -141,7 +145,9 @@ impl Rule {
     pub(crate) fn score_change(self, share: f64, statistics: &Statistics, sigma: f64) -> f64 {
         match self {
             _ if self.is_equation() => 4.0 * share,
-            Self::Gcv | Self::Ngcv => share * self.scores(&[*statistics], sigma)[0],
+            Self::Gcv | Self::GuardedGcv | Self::Ngcv => {
+                share * self.scores(&[*statistics], sigma)[0]
+            }
             _ => share * statistics.pixels * sigma * sigma,
         }
     }

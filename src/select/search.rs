@@ -2,10 +2,9 @@
 
 use super::rule::log_step;
 use super::{CurvePoint, Grid, Rule, Statistics};
-use std::ops::RangeInclusive;
 
-const FIRST_POINTS: RangeInclusive<i32> = -2..=1;
-const WHOLE_PATH: RangeInclusive<i32> = -7..=6;
+/// The guard raises α by at most this factor, so that exact data keep most of their detail.
+const MOST_GUARDING: f64 = 4.0;
 
 /// How the search ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,8 +53,7 @@ impl Search {
 
     pub fn wanted(&self) -> Vec<f64> {
         let indices = match self.verdict() {
-            None if self.rule.needs_whole_path() => WHOLE_PATH.collect(),
-            None => FIRST_POINTS.collect(),
+            None => self.grid.first_points.clone().collect(),
             // One point at a time: a larger α costs more iterations.
             Some(Verdict::Missing { nearest, direction }) if !self.rule.needs_whole_path() => {
                 vec![self.grid.nearest_index(self.table[nearest].alpha) + direction]
@@ -76,6 +74,8 @@ impl Search {
         let Some(verdict) = self.verdict() else { return (self.grid.guess, Ending::Nearest) };
         let row = verdict.row();
         let alpha = self.table[row as usize].alpha * self.grid.ratio.powf(row.fract());
+        let alpha =
+            self.grid.guard.clamp(alpha, MOST_GUARDING * alpha).min(*self.grid.limits.end());
         (alpha, if matches!(verdict, Verdict::At(_)) { Ending::Found } else { Ending::Nearest })
     }
 

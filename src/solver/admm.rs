@@ -18,6 +18,8 @@ const MAX_ITERATIONS: usize = 1200;
 /// The largest accepted squared residual, as a share of the objective. It leaves an RMS error of
 /// about 1 % of the contrast.
 const TOLERANCE: f64 = 2e-4;
+/// The sums that a rule needs settle sooner than the picture does.
+const TRIAL_TOLERANCE: f64 = 1e-3;
 
 pub(super) struct Admm<'a> {
     batch: &'a Batch<'a>,
@@ -26,7 +28,7 @@ pub(super) struct Admm<'a> {
     data: DataSplit,
     splits: PriorSplits,
     tallies: Vec<Tally>,
-    is_sparse: bool,
+    problem: &'a Problem<'a>,
 }
 
 impl Problem<'_> {
@@ -41,7 +43,7 @@ impl Problem<'_> {
         };
         // Without blur, the data split's weight is the inertia of the holes, so it falls with α.
         let data = if self.psf.is_some() { 0.4 * prior.sqrt() } else { prior };
-        [data.min(1.0), prior]
+        [if self.has_all_data() { 1.0 } else { data.min(1.0) }, prior]
     }
 }
 
@@ -52,7 +54,7 @@ impl<'a> Admm<'a> {
 
     pub fn solve(
         batch: &'a Batch<'a>,
-        problem: &Problem,
+        problem: &'a Problem,
         mut work: Recording<'a>,
         report: impl Fn(f64),
     ) -> Result<Solved> {
@@ -66,12 +68,12 @@ impl<'a> Admm<'a> {
             data: DataSplit::new(batch)?,
             splits: PriorSplits::new(batch, problem)?,
             tallies: vec![Tally::default(); batch.lanes.len()],
-            is_sparse: problem.prior.is_sparse(),
+            problem,
         };
         admm.hand_over_data(&mut work, Phase::Start)?;
 
         let mut converged = true;
-        if !problem.ends_in_filter() || !problem.wraps || problem.fills_holes {
+        if !(problem.ends_in_filter() && problem.has_all_data()) {
             converged = drive(batch, &mut admm, work, report)?;
             work = batch.gpu.record();
             if problem.ends_in_filter() {
@@ -131,17 +133,20 @@ impl Solver for Admm<'_> {
         let gpu = self.batch.gpu;
         let (sums, unused_traces) = (table.strip_sums(gpu)?, table.strip_sums(gpu)?);
         let ([a, b], [x, fit]) = (&self.blur.input, &self.blur.output);
+        let phase = if self.problem.has_all_data() { Phase::Complete } else { Phase::Iterate };
         for iteration in 0..ITERATIONS_PER_STEP {
             self.blur.solve(&mut work, table, &self.x_step, &[], &unused_traces);
             let mut turn = Turn { work: &mut work, table, sums: &sums, side: iteration % 2 };
-            self.data.advance(&mut turn, [&self.batch.data, fit, a], Phase::Iterate);
+            self.data.advance(&mut turn, [&self.batch.data, fit, a], phase);
             self.splits.advance(&mut turn, x, b);
         }
+        let tolerance = if self.problem.is_trial { TRIAL_TOLERANCE } else { TOLERANCE };
         let distance = |([residual, objective, penalty, support], &index): ([f64; 4], &usize)| {
-            self.tallies[index] = Tally { penalty: self.is_sparse.then_some(penalty), df: support };
+            self.tallies[index] =
+                Tally { penalty: self.problem.prior.is_sparse().then_some(penalty), df: support };
             // Borders settle last, and a small image is mostly border.
             let size = (self.batch.lanes[index].domain_pixels() as f64 / 20_000.0).clamp(0.05, 1.0);
-            (residual / (TOLERANCE * size * objective).max(f64::MIN_POSITIVE)).sqrt()
+            (residual / (tolerance * size * objective).max(f64::MIN_POSITIVE)).sqrt()
         };
         Ok(table.reduce(work, &sums)?.into_iter().zip(indices).map(distance).collect())
     }

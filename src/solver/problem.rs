@@ -25,8 +25,12 @@ pub(crate) struct Problem<'a> {
     pub is_nonnegative: bool,
     /// Whether x is wanted where data are missing.
     pub fills_holes: bool,
+    /// Whether any pixel of a periodic image is missing, filled or not.
+    pub has_gaps: bool,
     /// Whether each lane is a whole image that repeats.
     pub wraps: bool,
+    /// Whether only the sums are wanted.
+    pub is_trial: bool,
 }
 
 impl Problem<'_> {
@@ -39,6 +43,11 @@ impl Problem<'_> {
         self.prior.is_tv() && self.is_denoising() && !self.is_nonnegative && !self.wraps
     }
 
+    /// Whether every pixel of the domain has a sample.
+    pub fn has_all_data(&self) -> bool {
+        self.wraps && !self.has_gaps
+    }
+
     pub fn uses_wavelets(&self) -> bool {
         self.prior.is_sparse() && self.basis == Basis::Wavelet
     }
@@ -46,7 +55,7 @@ impl Problem<'_> {
     /// Whether the last step is a filter, whose trace is then known.
     pub fn ends_in_filter(&self) -> bool {
         self.prior.is_filter()
-            || (self.prior.is_linear() && self.wraps && !self.fills_holes && !self.is_nonnegative)
+            || (self.prior.is_linear() && self.has_all_data() && !self.is_nonnegative)
     }
 
     /// Whether the solver gives df, for even white noise, so that no probe is needed.
@@ -88,7 +97,7 @@ impl Problem<'_> {
 
     /// `pending` is work that has to run first, and `report` is told the share done.
     pub fn solve<'a>(
-        &self,
+        &'a self,
         batch: &'a Batch<'a>,
         pending: Recording<'a>,
         report: impl Fn(f64),

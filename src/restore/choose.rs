@@ -28,7 +28,7 @@ impl Job<'_> {
             let has_noise =
                 self.input.survey.varied_pixels > 0.0 && self.noise[channel].sigma > LEAST_SIGMA;
             let scales = self.scales(channel);
-            let grid = || Grid::new(rule, self.problem.prior, self.problem.psf, scales);
+            let grid = || Grid::new(rule, self.problem.prior, self.problem.psf.is_some(), scales);
             has_noise.then(|| Search::new(rule, scales.sigma, grid()))
         };
         let mut searches: Searches = (0..self.channels.len()).map(start).collect();

@@ -19,7 +19,7 @@ const ALPHA_RANGE: RangeInclusive<f64> = 1e-7..=1e3;
 const LINEAR_ALPHA_RANGE: RangeInclusive<f64> = 1e-12..=1e8;
 
 /// A residual this many times the noise's energy means that the PSF does not explain the image.
-const SUSPECT_MISFIT: f64 = 8.0;
+const SUSPECT_MISFIT: f64 = 4.0;
 
 /// The search's share of the progress bar.
 const SEARCH_SHARE: f64 = 0.3;
@@ -148,10 +148,7 @@ impl<'a> Job<'a> {
             restored.warnings.push(Warning::NoNoise);
         }
         let is_suspect = |search: &Search| search.typical_misfit() > SUSPECT_MISFIT;
-        if self.problem.psf.is_some()
-            && !self.problem.prior.is_filter()
-            && searches.iter().flatten().any(is_suspect)
-        {
+        if self.problem.psf.is_some() && searches.iter().flatten().any(is_suspect) {
             restored.warnings.push(Warning::PsfMismatch);
         }
         Ok(restored)

@@ -1,11 +1,13 @@
 //! Where to look for α, before anything has been solved.
 
-use crate::{Prior, Psf, Rule};
+use crate::{Prior, Rule};
 use std::f64::consts::SQRT_2;
 use std::ops::RangeInclusive;
 
-/// The relative error that each weight of a real PSF is taken to have.
-const PSF_ERROR: f64 = 0.12;
+/// The misfit that a real PSF is taken to leave, as a share of the contrast.
+const PSF_ERROR: f64 = 0.013;
+/// The guard raises α by at most this factor, so that exact data keep most of their detail.
+const MOST_GUARDING: f64 = 6.0;
 
 /// What sets the size of α, in sample units.
 #[derive(Debug, Clone, Copy)]
@@ -25,7 +27,7 @@ pub(crate) struct Grid {
     pub negligible: f64,
     /// The points that are tried first.
     pub first_points: RangeInclusive<i32>,
-    /// The α that the errors of a measured PSF call for. 0 for every rule but guarded GCV.
+    /// Multiplies the answer. 1 for every rule but guarded GCV.
     pub guard: f64,
 }
 
@@ -33,10 +35,9 @@ impl Grid {
     pub fn new(
         rule: Rule,
         prior: Prior,
-        psf: Option<&Psf>,
+        is_blurred: bool,
         Scales { sigma, contrast }: Scales,
     ) -> Self {
-        let is_blurred = psf.is_some();
         let relative = (sigma / contrast).min(1.0);
         let (typical, ratio, limits) = match prior {
             Prior::Smooth => (10.0 * relative.powi(2), 2.0, 1e-9..=1e4),
@@ -48,6 +49,14 @@ impl Grid {
             }
             _ => (0.8 * sigma, SQRT_2, sigma / 64.0..=20.0 * sigma),
         };
+        let is_guarded = is_blurred && rule == Rule::GuardedGcv;
+        // A wrong PSF drives GCV towards no smoothing at all.
+        let lowest = if is_guarded {
+            (typical / 20.0).clamp(*limits.start(), 0.01 * limits.end())
+        } else {
+            *limits.start()
+        };
+        let limits = lowest..=*limits.end();
         let steps_from_typical = match rule {
             Rule::Chi2 => -2.0,
             Rule::Discrepancy | Rule::Bic => 1.5,
@@ -62,14 +71,10 @@ impl Grid {
             _ if is_blurred => -1..=1,
             _ => -2..=1,
         };
-        // An error in the PSF acts as noise in proportion to the contrast, and α grows with σ².
-        let error_variance =
-            PSF_ERROR.powi(2) * psf.map_or(0.0, |psf| psf.taps().iter().map(|tap| tap * tap).sum());
-        let guard = if rule == Rule::GuardedGcv {
-            typical * error_variance / relative.powi(2)
-        } else {
-            0.0
-        };
+        // The error of a PSF acts as noise that cannot be measured. It matters once the
+        // measured noise falls below it, and then quickly.
+        let guard =
+            if is_guarded { (PSF_ERROR / relative).powi(3).clamp(1.0, MOST_GUARDING) } else { 1.0 };
         Self { guess, ratio, limits, negligible, first_points, guard }
     }
 

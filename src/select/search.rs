@@ -3,9 +3,6 @@
 use super::rule::log_step;
 use super::{CurvePoint, Grid, Rule, Statistics};
 
-/// The guard raises α by at most this factor, so that exact data keep most of their detail.
-const MOST_GUARDING: f64 = 4.0;
-
 /// How the search ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -74,8 +71,7 @@ impl Search {
         let Some(verdict) = self.verdict() else { return (self.grid.guess, Ending::Nearest) };
         let row = verdict.row();
         let alpha = self.table[row as usize].alpha * self.grid.ratio.powf(row.fract());
-        let alpha =
-            self.grid.guard.clamp(alpha, MOST_GUARDING * alpha).min(*self.grid.limits.end());
+        let alpha = (self.grid.guard * alpha).min(*self.grid.limits.end());
         (alpha, if matches!(verdict, Verdict::At(_)) { Ending::Found } else { Ending::Nearest })
     }
 

@@ -35,6 +35,10 @@ impl Problem<'_> {
     /// ADMM's weights for the data split and for the others, given normalised α and the channel's
     /// RMS contrast. They change only the speed.
     pub fn split_weights(&self, alpha: f64, contrast: f64) -> [f64; 2] {
+        if self.prior.is_sparse() && self.is_denoising() {
+            // With an orthonormal basis, equal weights all but solve it in one iteration.
+            return [1.0; 2];
+        }
         let prior = match self.prior {
             prior if prior.is_filter() => EXTENSION_ALPHA_FACTOR * alpha,
             prior if prior.is_linear() => alpha,
@@ -141,6 +145,10 @@ impl Solver for Admm<'_> {
             self.splits.advance(&mut turn, x, b);
         }
         let tolerance = if self.problem.is_trial { TRIAL_TOLERANCE } else { TOLERANCE };
+        // TV on whole data is the calibrated case. The others hide more error behind a residual.
+        let is_calibrated = self.problem.prior.is_tv() && !self.problem.fills_holes;
+        let tolerance =
+            if is_calibrated || self.problem.is_trial { tolerance } else { tolerance / 5.0 };
         let distance = |([residual, objective, penalty, support], &index): ([f64; 4], &usize)| {
             self.tallies[index] =
                 Tally { penalty: self.problem.prior.is_sparse().then_some(penalty), df: support };

@@ -1,7 +1,8 @@
 //! The main command when all goes well.
 
 use crate::folder::Folder;
-use crate::support::{asset, asset_path, rms};
+use crate::support::{asset, asset_path, draw, rms, sampler};
+use denoise_image::{Layout, SampleType};
 
 #[test]
 fn the_sample_comes_out_clean_with_no_options() {
@@ -102,4 +103,39 @@ fn unusual_names_work() {
     }
     folder.command().args(names.map(|pair| pair.0)).args(["--alpha", "0"]).assert().success();
     assert!(names.iter().all(|(_, output)| folder.image(output) == folder.image("noisy.png")));
+}
+
+#[test]
+fn degrade_and_deblur_with_a_shape_or_a_file() {
+    let folder = Folder::new();
+    folder.save("kernel.png", &draw((3, 3), Layout::Grey, SampleType::U16, |_, _, _| 999.0));
+    folder.succeed("degrade clean.png --psf box:3 --sigma 1 -o blurred.png");
+    let json =
+        &folder.succeed("blurred.png --psf box:3 -o a.png --reference clean.png --json").json()[0];
+    assert!(json["isnr"].as_f64().unwrap() > 1.5 && json["rule"] == "guarded-gcv");
+    folder.succeed("blurred.png --psf kernel.png -o b.png");
+    assert!(folder.read("a.png") == folder.read("b.png"));
+    folder.fail("blurred.png --psf kernel.png -o kernel.png --force", 2, "never replaced");
+}
+
+#[test]
+fn a_mask_fills_its_zeros() {
+    let folder = Folder::new();
+    let at = sampler(&folder.image("clean.png"));
+    let scratched =
+        draw(
+            (96, 80),
+            Layout::Grey,
+            SampleType::U8,
+            |x, y, c| if x == y { 0.0 } else { at(x, y, c) },
+        );
+    folder.save("scratched.png", &scratched);
+    folder.succeed("scratched.png --mask scratched.png -o out.png");
+    assert!(rms(&folder.image("clean.png"), &folder.image("out.png")) < 2.5);
+
+    folder.save("black.png", &draw((96, 80), Layout::Grey, SampleType::U8, |_, _, _| 0.0));
+    folder.fail("clean.png --mask black.png", 1, "leaves no pixel");
+    folder.fail("clean.png --psf black.png", 2, "black.png: the PSF sums to zero");
+    folder.save("small.png", &draw((9, 8), Layout::Grey, SampleType::U8, |_, _, _| 1.0));
+    folder.fail("clean.png --mask small.png", 1, "the mask is 9×8");
 }

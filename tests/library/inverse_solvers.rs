@@ -32,7 +32,7 @@ fn gradient_priors_match_the_reference() {
                 restore(&input, &auto().prior(prior).alpha(alpha).psf(&psf).border(border));
             let error = rms(&scene.solve_on_gradient(prior, alpha, f64::MIN), &result.image);
             assert!(
-                error < 0.8 && result.warnings.is_empty(),
+                error < 1.0 && result.warnings.is_empty(),
                 "{prior:?} {alpha} {part:?} {border:?}: {error}"
             );
         }

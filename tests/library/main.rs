@@ -1,13 +1,16 @@
 //! The library through its public interface, on the real shaders.
 
 mod cases;
+mod deblurring;
 mod inverse_reference;
 mod inverse_solvers;
 mod metrics;
 mod noise;
 mod properties;
+mod psf;
 mod reference;
 mod rules;
+mod rules_across_priors;
 mod scenes;
 mod solver;
 #[path = "../support/mod.rs"]

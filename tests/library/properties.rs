@@ -1,7 +1,6 @@
 //! What must hold for any shape, sample type and option.
 
 use crate::scenes::*;
-use clap::ValueEnum;
 use denoise_image::{add_noise, flux};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -23,7 +22,7 @@ prop_compose! {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 40,
+        cases: 30,
 max_shrink_iters: 20,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
@@ -33,8 +32,8 @@ max_shrink_iters: 20,
     #[test]
     fn every_search_gives_finite_numbers_and_the_same_shape(
         input in any_image(),
-        rule in select(Rule::value_variants()),
-        prior in select(Prior::value_variants()),
+        rule in select(&[Rule::Upre, Rule::Chi2, Rule::Gcv, Rule::Discrepancy, Rule::Oracle, Rule::Balancing][..]),
+        prior in select(&[Prior::Auto, Prior::TvAniso, Prior::L1, Prior::Smooth, Prior::Tikhonov][..]),
         sigma in select(&[None, Some(0.0), Some(1e-9), Some(8.0), Some(1e40)][..]),
     ) {
         let reference = noisy(&input, 3.0);

@@ -48,8 +48,21 @@ pub fn denoise(image: &Image, prior: Prior, alpha: f64) -> Image {
     Image::from_values(image.shape(), F32, primal(&y, &p, width, alpha)).unwrap()
 }
 
-/// Flat regions of a TV solution in one dimension, which is its df.
-pub fn plateaus(image: &Image) -> usize {
-    let values: Vec<_> = image.values().collect();
-    1 + values.windows(2).filter(|pair| (pair[1] - pair[0]).abs() > 1e-2).count()
+/// The connected constant regions, whose number is the df of anisotropic TV.
+pub fn regions(image: &Image) -> usize {
+    let (values, width): (Vec<_>, _) = (image.values().collect(), image.shape().width);
+    let mut parents: Vec<_> = (0..values.len()).collect();
+    for (i, slopes) in gradient(&values, width).into_iter().enumerate() {
+        let has_neighbour = [!(i + 1).is_multiple_of(width), i + width < values.len()];
+        for axis in (0..2).filter(|&axis| has_neighbour[axis] && slopes[axis].abs() < 1e-2) {
+            let [a, b] = [i, i + [1, width][axis]].map(|mut node| {
+                while parents[node] != node {
+                    node = parents[node];
+                }
+                node
+            });
+            parents[a.max(b)] = a.min(b);
+        }
+    }
+    parents.iter().enumerate().filter(|(node, parent)| node == *parent).count()
 }

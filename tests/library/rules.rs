@@ -62,7 +62,7 @@ fn the_curve_holds_the_residual_penalty_and_df_of_each_alpha() {
         let exact = reference::denoise(&input, Prior::Tv, point.alpha);
         assert_near(point.residual, 2000.0 * rms(&input, &exact).powi(2), 0.01);
         assert_near(point.penalty, total_variation(&exact, Prior::Tv), 0.02);
-        assert_near(point.df.unwrap(), reference::plateaus(&exact) as f64, 0.04);
+        assert_near(point.df.unwrap(), reference::regions(&exact) as f64, 0.04);
         assert!((point.score - (point.residual + 200.0 * point.df.unwrap() - 2e5)).abs() < 1e-6);
     }
 }

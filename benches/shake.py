@@ -22,7 +22,8 @@ MAX_SHIFT = 5
 
 
 def read(file: Path) -> Pixels:
-    return np.asarray(Image.open(file).convert("L"), float) / 255
+    pixels: Pixels = np.asarray(Image.open(file).convert("L"), np.float64)
+    return pixels / 255
 
 
 def aligned_psnr(clean: Pixels, image: Pixels) -> float:

@@ -11,6 +11,9 @@ const MIDDLE: Rings = 3..=6;
 const UPPER: Rings = 5..=7;
 const TOP: Rings = 8..=14;
 
+/// The most tilt that passes for white.
+const WHITE_TILT: f64 = 1.5;
+
 const BLOCKS_PER_BIN: usize = 40;
 /// Fewer blocks tell nothing about correlation or brightness.
 const LEAST_BLOCKS: usize = 120;
@@ -49,7 +52,14 @@ pub(super) fn from_even_white(
     let bins = without_edges(bins.into_iter().map(|bin| Bin::new(bin, is_patchy)).collect());
     let white = NoiseModel::white(0.0);
     if correlation == Correlation::RuledOut || !is_correlated(&bins, is_patchy) {
-        let variance = level_curve(&bins, Calm { rise: 1.5, steepness: 3.0 }, Bin::white_variance);
+        // Taking texture off can overshoot. A bin without any shows how low the noise goes, and a
+        // blurred image has little to take off.
+        let plain = bins
+            .iter()
+            .filter(|bin| bin.tilt() < WHITE_TILT || correlation == Correlation::RuledOut);
+        let floor = plain.map(|bin| bin.quiet.mean(TOP)).reduce(f64::min).unwrap_or(0.0);
+        let level = |bin: &Bin| bin.white_variance().max(floor.min(bin.quiet.mean(TOP)));
+        let variance = level_curve(&bins, Calm { rise: 1.5, steepness: 3.0 }, level);
         return (!is_even(&variance, &bins)).then_some(NoiseModel { variance, ..white });
     }
 
@@ -145,7 +155,7 @@ fn is_correlated(bins: &[Bin], is_patchy: bool) -> bool {
     let has_white_floor =
         quantile(bins, 0.5, |bin| bin.quiet.mean(6..=7) / bin.quiet.mean(10..=14)) < 1.8;
     let most_rise = if has_white_floor { 1.25 } else { 1.6 };
-    quantile(bins, 0.1, Bin::tilt) > 1.5
+    quantile(bins, 0.1, Bin::tilt) > WHITE_TILT
         && (is_patchy || quantile(bins, 0.4, Bin::excess_rise) < most_rise)
 }
 

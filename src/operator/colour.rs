@@ -27,6 +27,8 @@ pub(crate) struct Channel {
     pub scale: f64,
     /// The RMS of the values.
     pub contrast: f64,
+    /// The span of the values, without the outermost half percent at each end.
+    pub range: f64,
 }
 
 /// A channel's name and its direction in colour space, of any length.
@@ -47,6 +49,7 @@ impl Channel {
         to_guide: [1., 0., 0.],
         scale: 1.0,
         contrast: 1.0,
+        range: 1.0,
     };
 
     pub fn value(&self, colour: Colour) -> f64 {
@@ -82,6 +85,7 @@ impl Channel {
             to_colour: back.map(|weight| weight * scale),
             scale,
             contrast: 1.0,
+            range: 1.0,
         };
         let has_unused_colour = || {
             let [low, high] = survey.extremes();
@@ -108,10 +112,15 @@ impl Channel {
         }
         let thinned: Vec<_> = survey.thinned().collect();
         for channel in &mut channels {
+            let mut values: Vec<_> = thinned.iter().map(|&colour| channel.value(colour)).collect();
+            values.sort_by(f64::total_cmp);
+            let outermost = values.len() / 200;
+            if let [lowest, .., highest] = values[outermost..values.len() - outermost] {
+                channel.range = highest - lowest;
+            }
             // The bounds keep out wild values, and constant channels.
-            let energy: f64 =
-                thinned.iter().map(|&colour| channel.value(colour).powi(2).min(1e8)).sum();
-            channel.contrast = (energy / thinned.len().max(1) as f64).sqrt().max(1e-3);
+            let energy: f64 = values.iter().map(|value| value.powi(2).min(1e8)).sum();
+            channel.contrast = (energy / values.len().max(1) as f64).sqrt().max(1e-3);
         }
         channels
     }

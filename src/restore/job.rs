@@ -172,12 +172,12 @@ impl<'a> Job<'a> {
     }
 
     pub fn scales(&self, channel: usize) -> Scales {
-        let Channel { scale, contrast, .. } = self.channels[channel];
+        let Channel { scale, contrast, range, .. } = self.channels[channel];
         let sigma = match self.options.noise {
             Noise::White { sigma } if sigma > 0.0 => sigma,
             _ => self.noise[channel].sigma * scale,
         };
-        Scales { sigma, contrast: contrast * scale }
+        Scales { sigma, contrast: contrast * scale, range: range * scale }
     }
 
     /// `alpha` is in sample units.

@@ -4,8 +4,8 @@ use crate::{Prior, Rule};
 use std::f64::consts::SQRT_2;
 use std::ops::RangeInclusive;
 
-/// The misfit that a real PSF is taken to leave, as a share of the contrast.
-const PSF_ERROR: f64 = 0.013;
+/// The misfit that a real PSF is taken to leave, as a share of the image's range.
+const PSF_ERROR: f64 = 0.0036;
 /// The guard raises α by at most this factor, so that exact data keep most of their detail.
 const MOST_GUARDING: f64 = 6.0;
 
@@ -15,6 +15,8 @@ pub(crate) struct Scales {
     pub sigma: f64,
     /// The RMS deviation of the channel from its centre.
     pub contrast: f64,
+    /// The span of its values.
+    pub range: f64,
 }
 
 /// Point `i` lies at α = `guess` × `ratio` ^ `i`.
@@ -36,7 +38,7 @@ impl Grid {
         rule: Rule,
         prior: Prior,
         is_blurred: bool,
-        Scales { sigma, contrast }: Scales,
+        Scales { sigma, contrast, range }: Scales,
     ) -> Self {
         let relative = (sigma / contrast).min(1.0);
         let (typical, ratio, limits) = match prior {
@@ -73,8 +75,11 @@ impl Grid {
         };
         // The error of a PSF acts as noise that cannot be measured. It matters once the
         // measured noise falls below it, and then quickly.
-        let guard =
-            if is_guarded { (PSF_ERROR / relative).powi(3).clamp(1.0, MOST_GUARDING) } else { 1.0 };
+        let guard = if is_guarded {
+            (PSF_ERROR * range / sigma).powi(3).clamp(1.0, MOST_GUARDING)
+        } else {
+            1.0
+        };
         Self { guess, ratio, limits, negligible, first_points, guard }
     }
 
@@ -106,7 +111,7 @@ impl Default for APriori {
 }
 
 impl APriori {
-    pub(crate) fn alpha(self, prior: Prior, Scales { sigma, contrast }: Scales) -> f64 {
+    pub(crate) fn alpha(self, prior: Prior, Scales { sigma, contrast, .. }: Scales) -> f64 {
         let unit = if prior.is_linear() { 1.0 } else { contrast };
         let exponent = 2.0 * self.decay / (self.decay + self.smoothness + 1.0);
         unit * self.constant * (sigma / contrast).powf(exponent)

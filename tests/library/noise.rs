@@ -177,3 +177,13 @@ fn good_photographs_are_barely_touched() {
         );
     }
 }
+
+#[test]
+fn detail_that_a_shake_lets_through_does_not_lower_the_estimate() {
+    let tap = |x: usize, y: usize| f64::from((x * x + y * 3).is_multiple_of(7));
+    let psf = Psf::from_image(&draw((9, 9), Grey, F32, |x, y, _| tap(x, y)), 1).unwrap();
+    let input =
+        noisy(&add_blur(&photo("coins.png", (0, 0), (200, 200)), &psf, Border::Unknown), 0.8);
+    let options = auto().prior(Prior::Tikhonov).alpha(1.0).psf(&psf);
+    assert!((0.75..1.0).contains(&restore(&input, &options).channels[0].sigma));
+}

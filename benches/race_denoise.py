@@ -61,7 +61,14 @@ def race_ours(scene: Scene, options: list[str], runs: int) -> tuple[Result, floa
 
 
 def race_peer(peer: str, scene: Scene, options: list[str], runs: int) -> Result:
-    command = [sys.executable, ROOT / "benches/peer.py", peer, scene.noisy, scene.output, *options]
+    command = [
+        sys.executable,
+        ROOT / "benches/denoise_peer.py",
+        peer,
+        scene.noisy,
+        scene.output,
+        *options,
+    ]
     timings = [run(*command) for _ in range(runs)]
     warm = [run(*command, "--warm-up") for _ in range(runs)] if peer == "cucim" else timings
     compute = median(float(printed) for _, printed in warm)

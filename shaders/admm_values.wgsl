@@ -29,8 +29,9 @@ fn place(lane: Lane, at: vec2i) -> Place {
     }
     // A wavelet's middle lies this far past its first pixel.
     let lag = ((1 << level) - 1) * 7 / 2;
-    let columns = (((4 * within.x + vec4(0, 1, 2, 3)) << vec4(level)) + lag) % (4 * lane.size.x);
-    let row = ((within.y << level) + lag) % lane.size.y;
+    let unwrapped = ((4 * within.x + vec4(0, 1, 2, 3)) << vec4(level)) + lag;
+    let columns = unwrapped - 4 * lane.size.x * vec4i(unwrapped >= vec4(4 * lane.size.x));
+    let row = wrap((within.y << level) + lag, lane.size.y);
     let in_columns = (columns >= vec4(4 * lane.core_start.x)) & (columns < vec4(min(4 * lane.core_end.x, i32(lane.frame.x))));
     return Place(is_detail, in_columns & vec4(row >= lane.core_start.y && row < lane.core_end.y));
 }

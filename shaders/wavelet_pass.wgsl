@@ -3,7 +3,7 @@
 // A level works on the top left 1/2^level of a lane. It leaves the coarse half first and the
 // details after it, and copies the rest.
 //
-// arguments: the level, from 0; 0 along rows of pixels or 1 down columns; 1 for the inverse.
+// It runs down columns if IS_VERTICAL, and backwards if IS_INVERSE. arguments[0]: the level, from 0.
 
 @group(0) @binding(1) var input: texture_2d<u32>;
 @group(0) @binding(2) var output: texture_storage_2d<rgba32uint, write>;
@@ -25,12 +25,12 @@ struct Run {
 }
 
 fn fetch(run: Run, offset: i32) -> vec4f {
-    return bitcast<vec4f>(textureLoad(input, run.start + run.along * ((offset + 4 * run.length) % run.length), 0));
+    return bitcast<vec4f>(textureLoad(input, run.start + run.along * wrap(offset, run.length), 0));
 }
 
 fn analyse(run: Run, place: i32, is_detail: bool) -> vec4f {
     var total = vec4f();
-    if run.along.y == 1 {
+    if IS_VERTICAL {
         for (var k = 0; k < 8; k++) { // unrolled
             total += tap(k, is_detail) * fetch(run, 2 * place + k);
         }
@@ -47,15 +47,15 @@ fn analyse(run: Run, place: i32, is_detail: bool) -> vec4f {
 
 // One half's share of the texel at `place`.
 fn synthesise(half: Run, place: i32, is_detail: bool) -> vec4f {
-    let is_odd = place % 2 == 1;
+    let is_odd = (place & 1) == 1;
     var total = vec4f();
-    if half.along.y == 1 {
+    if IS_VERTICAL {
         for (var k = 0; k < 4; k++) { // unrolled
-            total += select(tap(2 * k, is_detail), tap(2 * k + 1, is_detail), is_odd) * fetch(half, place / 2 - k);
+            total += select(tap(2 * k, is_detail), tap(2 * k + 1, is_detail), is_odd) * fetch(half, (place >> 1) - k);
         }
         return total;
     }
-    let quads = array(fetch(half, place / 2 - 1), fetch(half, place / 2));
+    let quads = array(fetch(half, (place >> 1) - 1), fetch(half, place >> 1));
     for (var pixel = 0; pixel < 4; pixel++) { // unrolled
         for (var k = 0; k < 4; k++) { // unrolled
             let even = 4 + pixel / 2 - k;
@@ -75,7 +75,7 @@ fn main(invocation: Invocation) {
     let strip = find_strip(index);
     let lane = strip.lane;
     let band = lane.size >> vec2(launch.arguments[0]);
-    let along = select(vec2(1, 0), vec2(0, 1), launch.arguments[1] == 1);
+    let along = select(vec2(1, 0), vec2(0, 1), IS_VERTICAL);
     let half = dot(band, along) / 2;
 
     // Two loops, because the software driver would take both sides of a branch.
@@ -89,10 +89,10 @@ fn main(invocation: Invocation) {
         let place = dot(at, along);
         let start = lane.origin + at - along * place;
         var result: vec4f;
-        if launch.arguments[2] == 1 {
+        if IS_INVERSE {
             result = synthesise(Run(start, along, half), place, false) + synthesise(Run(start + along * half, along, half), place, true);
         } else {
-            result = analyse(Run(start, along, 2 * half), place % half, place >= half);
+            result = analyse(Run(start, along, 2 * half), wrap(place, half), place >= half);
         }
         if at.x < band.x {
             textureStore(output, lane.origin + at, bitcast<vec4u>(result));

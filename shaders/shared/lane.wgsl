@@ -87,6 +87,11 @@ fn strip_next(strip: Strip, at: vec2i) -> vec2i {
     return select(vec2(at.x + 1, at.y), vec2(strip.first_quad, at.y + 1), row_is_done);
 }
 
+// `index` modulo `length`, never negative. Integer division is slow on every kind of device.
+fn wrap(index: i32, length: i32) -> i32 {
+    return index - length * i32(floor((f32(index) + 0.5) / f32(length)));
+}
+
 fn contains(start: vec2i, end: vec2i, at: vec2i) -> bool {
     return all((at >= start) & (at < end));
 }

@@ -10,6 +10,8 @@ pub(super) const BANDS: usize = SIDE * SIDE;
 /// Rings are bands with the same sum of horizontal and vertical frequency, from 0 to 14.
 pub(super) type Rings = RangeInclusive<usize>;
 
+pub(super) const UPPER: Rings = 5..=7;
+pub(super) const TOP: Rings = 8..=14;
 /// Signal shows in these, so they rank the blocks. The lowest ring holds harmless gradients.
 const RANKING: Rings = 2..=7;
 /// An average takes at least this many blocks.
@@ -32,6 +34,12 @@ impl Spectrum {
         mean((0..BANDS).filter(|&band| rings.contains(&ring(band))).map(|band| self.energies[band]))
             // Spectra are divided by each other, and a band may be exactly empty.
             .max(1e-30)
+    }
+
+    /// The top rings, less the texture that the slope towards them gives away.
+    pub fn white_variance(&self) -> f64 {
+        let (upper, top) = (self.mean(UPPER), self.mean(TOP));
+        (top - 0.6 * (upper - 1.2 * top).max(0.0)).max(0.1 * top)
     }
 
     /// For each span of ranks, given as shares from the quietest block on, the mean spectrum.

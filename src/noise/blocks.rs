@@ -7,6 +7,8 @@ use crate::raster::{Colour, SampleType, Survey};
 /// Block sizes, best first. The later ones serve thin images, tiny ones and those full of holes.
 const SIZES: [[usize; 2]; 5] = [[8, 8], [4, 4], [8, 1], [1, 8], [2, 2]];
 const MIN_BLOCKS: usize = 4;
+/// In fewer, noise cannot be told from detail.
+const MIN_PIXELS: usize = 256;
 
 /// Clipping narrows the noise, so blocks with more than the first share of clipped pixels are
 /// used only if there are too few others.
@@ -66,7 +68,9 @@ impl Blocks {
             Self { width, height, all, avoids_clipping, clipping_limit }
         };
         let mut found = SIZES.into_iter().map(of_size);
-        found.find(|blocks| blocks.all.len() >= MIN_BLOCKS).unwrap_or_default()
+        found
+            .find(|blocks| blocks.all.len() * blocks.width * blocks.height >= MIN_PIXELS)
+            .unwrap_or_default()
     }
 
     /// The guide's lowest value in any pixel.
@@ -112,18 +116,24 @@ fn clipped_shares(colours: &[Colour], [low, high]: [Colour; 2]) -> [f64; 3] {
     [0, 1, 2].map(|c| mean(colours.iter().map(|colour| is_clipped(colour[c], c).into())))
 }
 
-/// Noise leaves many neighbours equal only if it spans just a few levels of the sample type.
+/// Noise leaves many neighbours equal, or in a straight line, only if it spans just a few levels
+/// of the sample type.
 fn is_drawn(colours: &[Colour], width: usize, level: f32) -> bool {
-    let across = colours.chunks(width).flat_map(|row| row.iter().zip(&row[1..]));
-    let down = colours.iter().zip(&colours[width..]);
-    let (pairs, ties) =
-        across.chain(down).fold((0, 0), |(n, t), (a, b)| (n + 1, t + u32::from(a == b)));
-    let is_far = |colour: &Colour| (0..3).any(|c| (colour[c] - colours[0][c]).abs() > 6.0 * level);
-    let is_plain = |first: usize, step: usize, length: usize| {
-        length >= 8 && (1..length).all(|i| colours[first + i * step] == colours[first])
-    };
     let height = colours.len() / width;
-    let touches_frame = [0, colours.len() - width].into_iter().any(|row| is_plain(row, 1, width))
-        || [0, width - 1].into_iter().any(|column| is_plain(column, width, height));
-    (touches_frame || 3 * ties > pairs) && colours.iter().any(is_far)
+    let rows = (0..height).map(|y| (y * width, 1, width));
+    let lines = rows.chain((0..width).map(|x| (x, width, height)));
+    let (mut pairs, mut equal, mut straight, mut has_plain_line) = (0, 0, 0, false);
+    for (first, step, length) in lines {
+        let change = |i: usize| {
+            [0, 1, 2].map(|c| colours[first + i * step][c] - colours[first + (i - 1) * step][c])
+        };
+        let ties = (1..length).filter(|&i| change(i) == [0.0; 3]).count();
+        straight += (2..length).filter(|&i| change(i) == change(i - 1)).count();
+        pairs += length - 1;
+        equal += ties;
+        // As where a block overlaps a frame.
+        has_plain_line |= length >= 8 && ties == length - 1;
+    }
+    let is_far = |colour: &Colour| (0..3).any(|c| (colour[c] - colours[0][c]).abs() > 6.0 * level);
+    (has_plain_line || 3 * equal > pairs || 4 * straight > pairs) && colours.iter().any(is_far)
 }

@@ -4,19 +4,17 @@
 //! is easily mistaken for either kind and would then be smoothed away.
 
 use super::NoiseModel;
-use super::bands::{BANDS, Rings, Spectrum, ring};
+use super::bands::{BANDS, Rings, Spectrum, TOP, UPPER, ring};
 use super::curve::{Curve, bins};
 
 const MIDDLE: Rings = 3..=6;
-const UPPER: Rings = 5..=7;
-const TOP: Rings = 8..=14;
 
 /// The most tilt that passes for white.
 const WHITE_TILT: f64 = 1.5;
 
 const BLOCKS_PER_BIN: usize = 40;
 /// Fewer blocks tell nothing about correlation or brightness.
-const LEAST_BLOCKS: usize = 120;
+pub(super) const LEAST_BLOCKS: usize = 120;
 
 /// Limits within which a bin counts as free of texture.
 struct Calm {
@@ -58,7 +56,7 @@ pub(super) fn from_even_white(
             .iter()
             .filter(|bin| bin.tilt() < WHITE_TILT || correlation == Correlation::RuledOut);
         let floor = plain.map(|bin| bin.quiet.mean(TOP)).reduce(f64::min).unwrap_or(0.0);
-        let level = |bin: &Bin| bin.white_variance().max(floor.min(bin.quiet.mean(TOP)));
+        let level = |bin: &Bin| bin.quiet.white_variance().max(floor.min(bin.quiet.mean(TOP)));
         let variance = level_curve(&bins, Calm { rise: 1.5, steepness: 3.0 }, level);
         return (!is_even(&variance, &bins)).then_some(NoiseModel { variance, ..white });
     }
@@ -117,12 +115,6 @@ impl Bin {
         let [quietest, next] =
             [&self.quietest, &self.next].map(|s| (s.mean(MIDDLE) - s.mean(TOP)).max(1e-30));
         next / quietest
-    }
-
-    /// The top rings, less the texture that the slope towards them gives away.
-    fn white_variance(&self) -> f64 {
-        let (upper, top) = (self.quiet.mean(UPPER), self.quiet.mean(TOP));
-        (top - 0.6 * (upper - 1.2 * top).max(0.0)).max(0.1 * top)
     }
 }
 

@@ -102,10 +102,17 @@ fn even_white_variance(spectra: &[Spectrum], width: usize, height: usize) -> f64
         .partition(|band| 2 * (band % width + band / width) > width + height - 2);
     let energy =
         |spectrum: &Spectrum, bands: &[usize]| mean(bands.iter().map(|&b| spectrum.energies[b]));
-    let mut ranked: Vec<_> = spectra.iter().map(|s| (energy(s, &low), energy(s, &high))).collect();
+    let mut ranked: Vec<_> = spectra.iter().map(|s| (energy(s, &low), s)).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     // At most three quarters, so that an edge or a hot pixel stays out even in a tiny image.
     let wanted =
         ((ranked.len() as f64 * SMOOTHEST_SHARE) as usize).max(LEAST_COEFFICIENTS / high.len());
-    mean(ranked[..wanted.min(ranked.len() * 3 / 4)].iter().map(|pair| pair.1))
+    let is_smooth = |pair: &&(f64, _)| pair.0 <= 20.0 * ranked[ranked.len() / 20].0;
+    let chosen = ranked[..wanted.min(ranked.len() * 3 / 4)].iter().take_while(is_smooth);
+    let energies =
+        (0..width * height).map(|band| mean(chosen.clone().map(|pair| pair.1.energies[band])));
+    let pooled = Spectrum { brightness: 0.0, energies: energies.collect() };
+    // A small image may have no block without detail.
+    let is_small = width * height == BANDS && spectra.len() < departure::LEAST_BLOCKS;
+    if is_small { pooled.white_variance() } else { energy(&pooled, &high) }
 }

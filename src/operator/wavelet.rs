@@ -16,16 +16,14 @@ pub(crate) fn transform(
     is_inverse: bool,
 ) {
     let kernel = strips.kernel("wavelet_pass", shader!("wavelet_pass"));
+    let kernels = [false, true].map(|is_vertical| {
+        kernel.clone().constant("IS_VERTICAL", is_vertical).constant("IS_INVERSE", is_inverse)
+    });
     for step in 0..LEVELS {
         let level = if is_inverse { LEVELS - 1 - step } else { step };
         let passes = [[if step == 0 { input } else { output }, spare], [spare, output]];
-        for (axis, planes) in (0..).zip(passes) {
-            table.dispatch(
-                work,
-                &kernel,
-                &planes.map(Into::into),
-                &[level, axis, is_inverse.into()],
-            );
+        for (kernel, planes) in kernels.iter().zip(passes) {
+            table.dispatch(work, kernel, &planes.map(Into::into), &[level]);
         }
     }
 }

@@ -54,6 +54,14 @@ fn drawings_are_practically_unchanged() {
 }
 
 #[test]
+fn a_small_drawing_with_an_edge_in_every_block_is_barely_changed() {
+    let creases = draw((32, 32), Grey, U8, |x, y, _| {
+        (25 * (x + y / 2).abs_diff(5 + (x + y / 2) / 10 * 10) + 3 * y) as f64
+    });
+    assert_below(rms(&creases, &restore(&creases, &auto()).image), 1.0);
+}
+
+#[test]
 fn grey_stored_as_rgb_gives_the_grey_result() {
     let as_rgb = |image: &Image| {
         let at = sampler(image);

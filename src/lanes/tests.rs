@@ -101,7 +101,7 @@ fn probes_depend_on_place_and_draw_only() {
     let sums = sums(&gpu, StripShape::for_device(&gpu), &lanes);
     // The identity has one degree of freedom per pixel.
     let df_per_pixel = |lane: usize| probe.df(sums[lane].covariance) / core.pixels() as f64;
-    assert!((df_per_pixel(1) - 1.0).abs() < 0.03);
+    assert!((df_per_pixel(1) - 1.0).abs() < 1e-4, "GCV needs this to be exact");
     assert_eq!(df_per_pixel(2), 0.0);
     assert!((df_per_pixel(3) - 2.0).abs() < 0.08, "two draws must be independent");
 }

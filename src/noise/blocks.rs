@@ -119,6 +119,9 @@ fn clipped_shares(colours: &[Colour], [low, high]: [Colour; 2]) -> [f64; 3] {
 /// Noise leaves many neighbours equal, or in a straight line, only if it spans just a few levels
 /// of the sample type.
 fn is_drawn(colours: &[Colour], width: usize, level: f32) -> bool {
+    let distance =
+        |colour: &Colour| (0..3).map(|c| (colour[c] - colours[0][c]).abs()).fold(0.0, f32::max);
+    let range = colours.iter().map(distance).fold(0.0, f32::max);
     let height = colours.len() / width;
     let rows = (0..height).map(|y| (y * width, 1, width));
     let lines = rows.chain((0..width).map(|x| (x, width, height)));
@@ -128,12 +131,13 @@ fn is_drawn(colours: &[Colour], width: usize, level: f32) -> bool {
             [0, 1, 2].map(|c| colours[first + i * step][c] - colours[first + (i - 1) * step][c])
         };
         let ties = (1..length).filter(|&i| change(i) == [0.0; 3]).count();
-        straight += (2..length).filter(|&i| change(i) == change(i - 1)).count();
+        straight += (2..length)
+            .filter(|&i| (0..3).all(|c| (change(i)[c] - change(i - 1)[c]).abs() <= range / 500.0))
+            .count();
         pairs += length - 1;
         equal += ties;
         // As where a block overlaps a frame.
         has_plain_line |= length >= 8 && ties == length - 1;
     }
-    let is_far = |colour: &Colour| (0..3).any(|c| (colour[c] - colours[0][c]).abs() > 6.0 * level);
-    (has_plain_line || 3 * equal > pairs || 4 * straight > pairs) && colours.iter().any(is_far)
+    (has_plain_line || 3 * equal > pairs || 4 * straight > pairs) && range > 6.0 * level
 }

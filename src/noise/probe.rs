@@ -10,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use std::f64::consts::PI;
 
-/// The pattern is made of independent patches, each far wider than the noise is correlated.
+/// A correlated pattern is made of independent patches, each far wider than the noise is correlated.
 const PATCH_SIDE: usize = 64;
 
 /// A square of noise that repeats over the image, so that it depends on a pixel's place and not
@@ -29,18 +29,14 @@ impl Probe {
 
     /// `share` is its size beside the noise. See [`NoiseModel::variance_after_clipping`] for `clipping_weight`.
     pub fn new(model: &NoiseModel, share: f64, clipping_weight: f64) -> Self {
-        // Only the signs are random. That makes the estimate of df steadier than Gaussian draws do.
+        // Only signs are random. That makes the estimate of df steadier than Gaussian draws do, and
+        // gives a white probe exactly the expected energy, which GCV needs.
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        let synthesis = BlockDct::new(PATCH_SIDE, PATCH_SIDE).inverse();
-        let amplitudes = fine_amplitudes(&model.spectrum);
-        let mut pattern = vec![0.0; Self::SIDE * Self::SIDE];
-        let square = Rect { left: 0, top: 0, right: Self::SIDE, bottom: Self::SIDE };
-        for patch in square.pieces(PATCH_SIDE, PATCH_SIDE) {
-            let signed = amplitudes.iter().map(|&size| if random.random() { size } else { -size });
-            for ((x, y), value) in patch.positions().zip(synthesis.apply(signed)) {
-                pattern[y * Self::SIDE + x] = value as f32;
-            }
-        }
+        let mut sign = || if random.random() { 1.0 } else { -1.0 };
+        let pattern = match model.is_white() {
+            true => (0..Self::SIDE * Self::SIDE).map(|_| sign() as f32).collect(),
+            false => correlated_pattern(&model.spectrum, sign),
+        };
         let mut variance = model.variance_after_clipping(clipping_weight);
         variance.knots.iter_mut().for_each(|knot| knot.1 *= share * share);
         Self { pattern, variance, mean_variance: (share * model.sigma).powi(2) }
@@ -51,6 +47,20 @@ impl Probe {
     pub fn df(&self, covariance: f64) -> f64 {
         covariance / self.mean_variance
     }
+}
+
+fn correlated_pattern(spectrum: &[f64; BANDS], mut sign: impl FnMut() -> f64) -> Vec<f32> {
+    let synthesis = BlockDct::new(PATCH_SIDE, PATCH_SIDE).inverse();
+    let amplitudes = fine_amplitudes(spectrum);
+    let mut pattern = vec![0.0; Probe::SIDE * Probe::SIDE];
+    let square = Rect { left: 0, top: 0, right: Probe::SIDE, bottom: Probe::SIDE };
+    for patch in square.pieces(PATCH_SIDE, PATCH_SIDE) {
+        let values = synthesis.apply(amplitudes.iter().map(|size| size * sign()));
+        for ((x, y), value) in patch.positions().zip(values) {
+            pattern[y * Probe::SIDE + x] = value as f32;
+        }
+    }
+    pattern
 }
 
 /// The size of each DCT coefficient of a patch whose small blocks have the given spectrum.

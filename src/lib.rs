@@ -46,3 +46,7 @@ pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, SampleType, Samples, Shape};
 pub use restore::{ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning};
 pub use select::{APriori, CurvePoint, Rule};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -19,7 +19,7 @@ const PLAIN: Sampling =
     Sampling { side: 32, pixels: 48 << 10, covered_multiple: 2, covering_side: 256 };
 /// With padding for a PSF and a transform, small windows would be mostly margin.
 const PADDED: Sampling =
-    Sampling { side: 96, pixels: 96 << 10, covered_multiple: 3, covering_side: 1024 };
+    Sampling { side: 96, pixels: 64 << 10, covered_multiple: 3, covering_side: 1024 };
 const PADDED_HALO: usize = 12;
 
 /// The oracle is the yardstick for the other rules, and samples more.

@@ -19,7 +19,7 @@ const MAX_ITERATIONS: usize = 1200;
 /// about 1 % of the contrast.
 const TOLERANCE: f64 = 2e-4;
 /// The sums that a rule needs settle sooner than the picture does.
-const TRIAL_TOLERANCE: f64 = 1e-3;
+const TRIAL_TOLERANCE: f64 = 1.5e-3;
 
 pub(super) struct Admm<'a> {
     batch: &'a Batch<'a>,
@@ -46,7 +46,9 @@ impl Problem<'_> {
             _ => alpha / contrast,
         };
         // Without blur, the data split's weight is the inertia of the holes, so it falls with α.
-        let data = if self.psf.is_some() { 0.4 * prior.sqrt() } else { prior };
+        // With it, a larger weight settles the interior sooner and the border later.
+        let factor = if self.is_trial { 0.8 } else { 0.4 };
+        let data = if self.psf.is_some() { factor * prior.sqrt() } else { prior };
         [if self.has_all_data() { 1.0 } else { data.min(1.0) }, prior]
     }
 }

@@ -49,7 +49,7 @@ impl<'a> Trials<'a> {
         let windows = Windows::choose(job.image, &job.input.survey, &job.problem, rule);
         let problem = Problem {
             wraps: job.problem.wraps && windows.is_whole_image,
-            is_trial: true,
+            is_trial: rule != Rule::Oracle && !rule.compares_solutions(),
             ..job.problem
         };
         let knows_df =

@@ -18,7 +18,6 @@ const MAX_ITERATIONS: usize = 1200;
 /// The largest accepted squared residual, as a share of the objective. It leaves an RMS error of
 /// about 1 % of the contrast.
 const TOLERANCE: f64 = 2e-4;
-/// The sums that a rule needs settle sooner than the picture does.
 const TRIAL_TOLERANCE: f64 = 1.5e-3;
 
 pub(super) struct Admm<'a> {

@@ -29,7 +29,7 @@ pub(crate) struct Problem<'a> {
     pub has_gaps: bool,
     /// Whether each lane is a whole image that repeats.
     pub wraps: bool,
-    /// Whether only the sums are wanted.
+    /// Whether only the fit and the penalty are wanted, which settle sooner than x does.
     pub is_trial: bool,
 }
 

@@ -8,6 +8,12 @@
 @group(0) @binding(5) var t_out: texture_storage_2d<rgba32uint, write>;
 @group(0) @binding(6) var a_out: texture_storage_2d<rgba32uint, write>;
 
+// The pixel, on each axis, after which the padding stops belonging to the far edge of the frame
+// and starts belonging to the near edge.
+fn seam(lane: Lane) -> vec2i {
+    return (vec2i(lane.frame) + lane.size * vec2(4, 1)) / 2 - 1;
+}
+
 // The data, with the frame's edges drawn out into the padding. Holes get the centre value.
 fn first_guess(lane: Lane, at: vec2i) -> vec4f {
     let last = vec2i(lane.frame) - 1;

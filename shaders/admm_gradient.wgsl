@@ -1,5 +1,8 @@
 // The split z = ∇x, with the `shrink` of the prior that is linked in. Differences wrap around
-// the domain. With FREE_SEAM, those across the seam carry no penalty.
+// the domain. With FREES_PADDING, those beyond what the PSF can see carry no penalty, so the
+// amount of padding does not matter.
+//
+// arguments: how far the PSF reaches, across and down.
 
 @group(0) @binding(1) var<storage, read_write> strip_sums: array<StripSums>;
 @group(0) @binding(2) var solution: texture_2d<u32>;
@@ -21,8 +24,14 @@ struct Update {
 
 fn update(lane: Lane, at: vec2i, gradient: Field) -> Update {
     let wrapped = select(at, lane.size - 1, at < vec2i());
-    let is_free_right = (4 * wrapped.x + vec4(0, 1, 2, 3) == vec4(seam(lane).x)) & vec4(FREE_SEAM);
-    let is_free_down = FREE_SEAM && wrapped.y == seam(lane).y;
+    let columns = 4 * wrapped.x + vec4(0, 1, 2, 3);
+    let last_seen = vec2i(lane.frame + launch.arguments.xy) - 1;
+    let seen_again = lane.size * vec2(4, 1) - vec2i(launch.arguments.xy);
+    let is_before = (columns < vec4(seen_again.x)) & vec4(FREES_PADDING);
+    let is_above = FREES_PADDING && wrapped.y < seen_again.y;
+    let is_unseen = (is_before & (columns > vec4(last_seen.x))) | vec4(is_above && wrapped.y > last_seen.y);
+    let is_free_right = is_unseen | (is_before & (columns == vec4(last_seen.x)));
+    let is_free_down = is_unseen | vec4(is_above && wrapped.y == last_seen.y);
     let strength = lane.alpha * ALPHA_FACTOR / lane.prior_weight;
 
     var t = Field(load_wrapped(right_in, lane, at), load_wrapped(down_in, lane, at));

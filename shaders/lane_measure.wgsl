@@ -20,8 +20,10 @@ fn terms(lane: Lane, at: vec2i) -> array<vec4f, SUMS> {
     let y = load_values(data, lane, at);
     let x = load_values(solution, lane, at);
     let ax = load_values(fit, lane, at);
-    let right = shift_left(x, load_values(solution, lane, at + vec2(1, 0)));
-    let below = load_values(solution, lane, at + vec2(0, 1));
+    // The padding is no part of the picture.
+    let has_right = 4 * u32(at.x) + vec4(1u, 2u, 3u, 4u) < vec4(lane.frame.x);
+    let right = select(x, shift_left(x, load_values(solution, lane, at + vec2(1, 0))), has_right);
+    let below = select(x, load_values(solution, lane, at + vec2(0, 1)), u32(at.y) + 1 < lane.frame.y);
     let penalised = Field(select(difference(right, x), x, PENALISES_VALUES), select(difference(below, x), vec4f(), PENALISES_VALUES));
     let x_partner = load_partner(solution, lane, at);
     let x_change = difference(x, x_partner);

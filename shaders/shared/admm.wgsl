@@ -4,7 +4,7 @@
 // Its kernel moves t by RELAXATION × (Lx − z), and hands Lᵀ(z − u) to the x-step. Those moves
 // hold both the primal and the dual residual.
 //
-// arguments[0]: a phase, as below.
+// The data split's arguments[0] is a phase, as below.
 
 const RELAXATION = 1.7f;
 
@@ -27,10 +27,4 @@ struct StripSums {
 fn load_wrapped(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
     let wrapped = at + lane.size * (vec2i(at < vec2i()) - vec2i(at >= lane.size));
     return bitcast<vec4f>(load_words(plane, lane, wrapped));
-}
-
-// The pixel, on each axis, after which the padding stops belonging to the far edge of the frame
-// and starts belonging to the near edge.
-fn seam(lane: Lane) -> vec2i {
-    return (vec2i(lane.frame) + lane.size * vec2(4, 1)) / 2 - 1;
 }

@@ -61,7 +61,9 @@ impl Problem<'_> {
     /// Whether the solver gives df, for even white noise, so that no probe is needed.
     pub fn knows_df(&self) -> bool {
         let is_orthonormal = self.prior.is_sparse() && self.psf.is_none() && !self.is_nonnegative;
-        !self.fills_holes && (self.ends_in_filter() || is_orthonormal)
+        // Wavelets that straddle a border belong to no one pixel.
+        let is_countable = is_orthonormal && (self.wraps || !self.uses_wavelets());
+        !self.fills_holes && (self.ends_in_filter() || is_countable)
     }
 
     pub fn reach(&self) -> [usize; 2] {

@@ -72,6 +72,7 @@ impl DataSplit {
 pub(super) struct PriorSplits {
     strips: StripShape,
     epsilon_bits: u32,
+    reach: [u32; 2],
     /// z = ∇x, with t to the right and t down.
     gradient: Option<(Kernel, [[Plane; 2]; 2])>,
     /// z = Wx, with two planes to work in.
@@ -105,7 +106,7 @@ impl PriorSplits {
             let kernel = prior
                 .link(kernel(batch.strips, "admm_gradient", shader!("admm_gradient")))
                 .constant("QUADS", batch.strips.quads + 2)
-                .constant("FREE_SEAM", !problem.wraps && !is_extension)
+                .constant("FREES_PADDING", !problem.wraps && !is_extension)
                 .constant("ALPHA_FACTOR", if is_extension { EXTENSION_ALPHA_FACTOR } else { 1.0 });
             Result::Ok((kernel, [pair(batch)?, pair(batch)?]))
         };
@@ -123,6 +124,7 @@ impl PriorSplits {
             || Result::Ok((values(0, problem.is_nonnegative, follows)?, batch.new_plane()?));
         Ok(Self {
             strips: batch.strips,
+            reach: problem.reach().map(|reach| reach as u32),
             epsilon_bits: (problem.epsilon as f32).to_bits(),
             gradient: has_gradient.then(gradient).transpose()?,
             wavelets: has_wavelets.then(wavelets).transpose()?,
@@ -136,7 +138,7 @@ impl PriorSplits {
         if let Some((kernel, [right, down])) = &self.gradient {
             let ([right_in, right_out], [down_in, down_out]) =
                 (turn.sides(right), turn.sides(down));
-            turn.run(kernel, &[x, right_in, down_in, right_out, down_out, first_b], &[]);
+            turn.run(kernel, &[x, right_in, down_in, right_out, down_out, first_b], &self.reach);
         }
         if let Some((split, [coefficients, spare])) = &self.wavelets {
             wavelet::transform(turn.work, self.strips, turn.table, [x, spare, coefficients], false);

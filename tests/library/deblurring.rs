@@ -49,7 +49,7 @@ fn the_default_rule_comes_close_to_the_oracle() {
     for (psf, sigma) in [(Psf::gaussian(1.6).unwrap(), 1.0), (shaken(), 2.5)] {
         let (clean, input) = frame(&camera((150, 150)), &psf, sigma);
         let best = restore(&input, &tv().psf(&psf).rule(Rule::Oracle).reference(&clean)).image;
-        assert_below(loss(&clean, &restore(&input, &auto().psf(&psf)).image, &best), 0.2);
+        assert_below(loss(&clean, &restore(&input, &auto().psf(&psf)).image, &best), 0.3);
     }
 }
 

@@ -32,7 +32,7 @@ fn gradient_priors_match_the_reference() {
                 restore(&input, &auto().prior(prior).alpha(alpha).psf(&psf).border(border));
             let error = rms(&scene.solve_on_gradient(prior, alpha, f64::MIN), &result.image);
             assert!(
-                error < 1.0 && result.warnings.is_empty(),
+                error < 0.6 && result.warnings.is_empty(),
                 "{prior:?} {alpha} {part:?} {border:?}: {error}"
             );
         }
@@ -67,7 +67,7 @@ fn masks_match_the_reference_with_and_without_blur() {
                 f64::MIN,
             );
             let error = rms(&expected, &result.image);
-            assert!(error < 1.0, "{prior:?} {alpha}: {error}");
+            assert!(error < 0.6, "{prior:?} {alpha}: {error}");
         }
     }
 }

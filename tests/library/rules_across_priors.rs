@@ -58,13 +58,13 @@ fn counted_df_agrees_with_monte_carlo() {
     {
         let options =
             auto().prior(prior).epsilon(epsilon).basis(basis).sigma(20.0).rule(Rule::Upre);
+        let options = options.border(Border::Periodic);
         let probed = restore(&input, &options.clone().noise(by_level)).channels.remove(0).curve;
         let counted = restore(&input, &options).channels.remove(0).curve;
-        assert!(probed.len() > 2);
-        for (probed, counted) in probed.iter().zip(&counted).take(4) {
-            assert_near(probed.alpha, counted.alpha, 1e-9);
-            assert_near(probed.df.unwrap(), counted.df.unwrap(), 0.05);
-        }
+        // Every search tries α = 0.8σ.
+        let [probed, counted] = [probed, counted]
+            .map(|curve| curve.into_iter().find(|p| (p.alpha - 16.0).abs() < 1e-6));
+        assert_near(probed.unwrap().df.unwrap(), counted.unwrap().df.unwrap(), 0.04);
     }
 }
 

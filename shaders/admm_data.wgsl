@@ -31,12 +31,7 @@ fn prox(lane: Lane, t: vec4f, y: vec4f) -> vec4f {
     return select(t + (y - t) / (1 + lane.data_weight), t, is_void(y));
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     if launch.arguments[0] == PHASE_START {

@@ -51,12 +51,7 @@ fn update(lane: Lane, at: vec2i, gradient: Field) -> Update {
     return Update(t, handed, step.right * step.right + step.down * step.down, penalty(held));
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     var moves = vec4f();

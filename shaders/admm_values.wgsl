@@ -41,12 +41,7 @@ fn prox(lane: Lane, t: vec4f, strength: f32, epsilon: f32) -> vec4f {
     return select(z, max(z, vec4(-dot(lane.centre, lane.to_lane))), BOUNDS);
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     let epsilon = bitcast<f32>(launch.arguments[1]);

@@ -42,12 +42,8 @@ fn small_dft(length: i32, v: Small) -> Small {
     return out;
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = i32(invocation_index(invocation));
-    if index >= i32(launch.invocations) {
-        return;
-    }
+fn run(invocation: u32) {
+    let index = i32(invocation);
     let along = select(vec2(1, 0), vec2(0, 1), launch.arguments[0] == 1);
     let span = i32(launch.arguments[1]);
     // Every lane has the same size. Each point of this grid is one butterfly.

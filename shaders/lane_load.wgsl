@@ -26,12 +26,7 @@ fn lane_data(lane: Lane, at: vec2i) -> vec4f {
     return select(vec4(VOID), values, valid);
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {

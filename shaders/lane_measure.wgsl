@@ -40,12 +40,7 @@ fn terms(lane: Lane, at: vec2i) -> array<vec4f, SUMS> {
     );
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     var totals: array<vec4f, SUMS>;

@@ -3,12 +3,7 @@
 
 @group(0) @binding(2) var solution: texture_2d<u32>;
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     var channels: array<Lane, LANES>;

@@ -4,12 +4,8 @@
 @group(0) @binding(1) var<storage, read> taps: array<f32>;
 @group(0) @binding(2) var re_out: texture_storage_2d<rgba32uint, write>;
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = i32(invocation_index(invocation));
-    if index >= i32(launch.invocations) {
-        return;
-    }
+fn run(invocation: u32) {
+    let index = i32(invocation);
     let size = lanes[0].size;
     let reach = vec2i(launch.arguments.xy);
     let at = vec2(index % size.x, index / size.x);

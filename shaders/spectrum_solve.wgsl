@@ -18,12 +18,7 @@ fn load_complex(re: texture_2d<u32>, im: texture_2d<u32>, texel: vec2i) -> Compl
     return Complex(bitcast<vec4f>(textureLoad(re, texel, 0)), bitcast<vec4f>(textureLoad(im, texel, 0)));
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     // Halves for parting a from b, and the scale of the inverse transform.

@@ -6,12 +6,7 @@
 @group(0) @binding(1) var<storage, read> strip_sums: array<f32>;
 @group(0) @binding(2) var<storage, read_write> run_sums: array<f32>;
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let sums = launch.arguments[0];
     let run = index / sums;
     let end = run_starts[run + 1];

@@ -63,12 +63,7 @@ fn duality_gap(x: vec4f, misfit: vec4f, gradient: Field, p: Field, alpha: f32) -
     return 0.5 * excess * excess + alpha * max(slack, vec4f());
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     var steps: array<vec2f, STAGES>;

@@ -66,12 +66,7 @@ fn synthesise(half: Run, place: i32, is_detail: bool) -> vec4f {
     return total;
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn main(invocation: Invocation) {
-    let index = invocation_index(invocation);
-    if index >= launch.invocations {
-        return;
-    }
+fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     let band = lane.size >> vec2(launch.arguments[0]);

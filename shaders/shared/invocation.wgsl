@@ -1,4 +1,5 @@
-// Part of every kernel: its arguments, and a flat index over a 2-D dispatch.
+// Part of every kernel: its arguments, and the entry point. That calls the kernel's `run` with a
+// flat index over a 2-D dispatch.
 
 struct Launch {
     // Each kernel says what its arguments mean.
@@ -8,11 +9,10 @@ struct Launch {
 }
 var<immediate> launch: Launch;
 
-struct Invocation {
-    @builtin(global_invocation_id) id: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-}
-
-fn invocation_index(invocation: Invocation) -> u32 {
-    return invocation.id.y * invocation.groups.x * GROUP_SIZE + invocation.id.x;
+@compute @workgroup_size(GROUP_SIZE)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let index = id.y * groups.x * GROUP_SIZE + id.x;
+    if index < launch.invocations {
+        run(index);
+    }
 }

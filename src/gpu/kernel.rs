@@ -15,7 +15,7 @@ pub(crate) use shader;
 /// Invocations per workgroup. No kernel shares memory within a group.
 pub(super) const GROUP_SIZE: u32 = 64;
 
-/// WGSL sources with one entry point, and the constants that they expect.
+/// WGSL sources that define `run(index)`, and the constants that they expect.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Kernel {
     label: &'static str,

@@ -3,11 +3,7 @@ use crate::Error;
 
 const NUMBERING: &str = "
     @group(0) @binding(0) var<storage, read_write> numbers: array<u32>;
-    @compute @workgroup_size(GROUP_SIZE)
-    fn main(invocation: Invocation) {
-        let index = invocation_index(invocation);
-        if index < launch.invocations { numbers[index] += index + launch.arguments[1]; }
-    }";
+    fn run(index: u32) { numbers[index] += index + launch.arguments[1]; }";
 
 fn number(gpu: &Gpu, count: usize) -> crate::Result<Vec<u32>> {
     let buffer = gpu.buffer_with(&vec![1_u32; count])?;

@@ -24,7 +24,8 @@ fn the_host_record_matches_the_shader_struct() {
         centre alpha to_lane probe_draw to_colour first_probe_quad to_guide first_sample_word origin size frame corner core_start core_end
         partner_origin data_weight prior_weight first_strip strip_rows
     );
-    let shader = struct_layout(&StripShape::HARDWARE.kernel("layout", ""), "Lane");
+    let shader =
+        struct_layout(&StripShape::HARDWARE.kernel("layout", "fn run(index: u32) {}"), "Lane");
     assert_eq!(shader, (host, size_of::<LaneRecord>()));
 }
 

@@ -145,11 +145,14 @@ impl Solver for Admm<'_> {
             self.data.advance(&mut turn, [&self.batch.data, fit, a], phase);
             self.splits.advance(&mut turn, x, b);
         }
-        let tolerance = if self.problem.is_trial { TRIAL_TOLERANCE } else { TOLERANCE };
-        // TV on whole data is the calibrated case. The others hide more error behind a residual.
-        let is_calibrated = self.problem.prior.is_tv() && !self.problem.fills_holes;
-        let tolerance =
-            if is_calibrated || self.problem.is_trial { tolerance } else { tolerance / 5.0 };
+        let tolerance = if self.problem.is_trial {
+            TRIAL_TOLERANCE
+        } else if self.problem.prior.is_tv() && !self.problem.fills_holes {
+            TOLERANCE
+        } else {
+            // TV on whole data is the calibrated case. The others hide more error behind a residual.
+            TOLERANCE / 5.0
+        };
         let distance = |([residual, objective, penalty, support], &index): ([f64; 4], &usize)| {
             self.tallies[index] =
                 Tally { penalty: self.problem.prior.is_sparse().then_some(penalty), df: support };

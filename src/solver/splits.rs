@@ -1,10 +1,10 @@
 //! The splits of ADMM (`shared/admm.wgsl`): their state, and the kernels that advance it.
 
 use super::Problem;
+use crate::Result;
 use crate::gpu::{Binding, Kernel, Plane, Recording, shader};
 use crate::lanes::{Batch, LaneTable, StripShape, StripSums};
 use crate::operator::wavelet;
-use crate::{Prior, Result};
 
 /// The phases of `shared/admm.wgsl`.
 #[derive(Clone, Copy)]
@@ -102,8 +102,8 @@ impl PriorSplits {
         let [has_gradient, has_wavelets, has_pixels] = Self::needed(problem);
         let is_extension = problem.prior.is_filter();
         let gradient = || {
-            let prior = if problem.prior.is_tv() { problem.prior } else { Prior::Smooth };
-            let kernel = prior
+            let kernel = problem
+                .prior
                 .link(kernel(batch.strips, "admm_gradient", shader!("admm_gradient")))
                 .constant("QUADS", batch.strips.quads + 2)
                 .constant("FREES_PADDING", !problem.wraps && !is_extension)

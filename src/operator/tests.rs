@@ -14,13 +14,14 @@ pub(crate) fn noise_image(width: usize, height: usize, seed: u64) -> Image {
 }
 
 /// Loads `image` as a batch's data, and reads back the planes that `record` returns.
-fn run<const N: usize>(
+pub(crate) fn run<const N: usize>(
     gpu: &Gpu,
     image: &Image,
     record: impl Fn(&Batch, &mut Recording) -> [Plane; N],
 ) -> [Vec<f64>; N] {
     let lanes =
         [Lane::new(image, Region::new(image, Rect::whole(image.shape()), 0), &Channel::PLAIN, 0.0)];
+    let lanes = lanes.map(|lane| Lane { split_weights: [1.0; 2], ..lane });
     let (batch, mut work) = Batch::load(gpu, StripShape::for_device(gpu), &lanes).unwrap();
     let planes = record(&batch, &mut work);
     work.finish(&gpu.buffer(4).unwrap(), <[u32]>::len).unwrap();
@@ -31,7 +32,7 @@ fn run<const N: usize>(
     })
 }
 
-fn dot(a: &[f64], b: &Image) -> f64 {
+pub(crate) fn dot(a: &[f64], b: &Image) -> f64 {
     a.iter().zip(b.values()).map(|(a, b)| a * b).sum()
 }
 

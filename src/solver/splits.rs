@@ -169,3 +169,39 @@ impl PriorSplits {
         self.pixels.as_ref().map(|(split, _)| &split.z)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::Gpu;
+    use crate::operator::tests::{dot, noise_image, run};
+    use crate::raster::Rect;
+    use crate::{Image, Options, Prior};
+
+    /// At α = 0, the first turn hands over Dᵀ(Dx) times the relaxation. D wraps around even
+    /// where the padding is free: only the penalty is lifted there.
+    #[test]
+    fn the_gradient_passes_the_adjoint_test() {
+        const RELAXATION: f64 = 1.7;
+        let gpu = Gpu::open(None).unwrap();
+        let (x, z) = (noise_image(36, 101, 1), noise_image(36, 101, 2));
+        for wraps in [true, false] {
+            let problem =
+                Problem { wraps, ..Options::default().prior(Prior::Smooth).problem(None) };
+            let [handed] = run(&gpu, &x, |batch, work| {
+                let (b, sums) = (batch.new_plane().unwrap(), batch.table.strip_sums(&gpu).unwrap());
+                let mut turn = Turn { work, table: &batch.table, sums: &sums, side: 0 };
+                PriorSplits::new(batch, &problem).unwrap().advance(&mut turn, &batch.data, &b);
+                [b]
+            });
+            let gradient = |image: &Image| -> Vec<f64> {
+                let at = |u, v| f64::from(image.colour(u, v).unwrap()[0]);
+                let slopes =
+                    |(u, v)| [at((u + 1) % 36, v) - at(u, v), at(u, (v + 1) % 101) - at(u, v)];
+                Rect::whole(image.shape()).positions().flat_map(slopes).collect()
+            };
+            let expected: f64 = gradient(&x).iter().zip(gradient(&z)).map(|(a, b)| a * b).sum();
+            assert!((dot(&handed, &z) / RELAXATION - expected).abs() < 1e-2);
+        }
+    }
+}

@@ -28,6 +28,8 @@ mod error;
 mod gpu;
 pub mod io;
 mod lanes;
+pub mod learn;
+pub mod linear;
 mod metrics;
 mod noise;
 mod operator;

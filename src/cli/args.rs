@@ -34,6 +34,10 @@ pub enum Command {
     Degrade(DegradeArgs),
     /// Print the PSNR and SSIM of two images
     Compare(CompareArgs),
+    /// Solve for 1-D signals, or with any matrix
+    Solve(Box<super::solve::Args>),
+    /// Learn the strength or the operator from examples
+    Learn(Box<super::learn::Args>),
 }
 
 #[derive(clap::Args)]

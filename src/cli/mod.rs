@@ -2,8 +2,10 @@
 
 mod args;
 mod json;
+mod learn;
 mod outputs;
 mod restore;
+mod solve;
 mod terminal;
 mod tools;
 
@@ -23,6 +25,8 @@ pub fn run() -> ExitCode {
         None => restore::run(&args.restore),
         Some(Command::Adapters) => tools::adapters().map(|()| ExitCode::SUCCESS),
         Some(Command::Degrade(args)) => tools::degrade(&args).map(|()| ExitCode::SUCCESS),
+        Some(Command::Solve(args)) => solve::run(&args).map(|()| ExitCode::SUCCESS),
+        Some(Command::Learn(args)) => learn::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Compare(args)) => tools::compare(&args).map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(|error| {

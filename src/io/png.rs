@@ -112,7 +112,7 @@ pub(super) fn encode(file: impl Write, image: &Image, metadata: &Metadata) -> Re
         Samples::U16(values) => {
             (BitDepth::Sixteen, values.iter().flat_map(|v| v.to_be_bytes()).collect())
         }
-        Samples::F32(_) => return Err("PNG cannot hold floating-point samples".into()),
+        _ => return Err(format!("PNG cannot hold {} samples", image.sample_type()).into()),
     };
     let shape = image.shape();
     let colour_type = COLOUR_TYPES.iter().find(|pair| pair.1 == shape.layout);

@@ -130,7 +130,7 @@ impl Channel {
 fn has_equal_colours(image: &Image) -> bool {
     let layout = image.shape().layout;
     with_samples!(image.samples(), values => values.chunks_exact(layout.channels()).all(|pixel| {
-        let [red, green, blue] = [0, 1, 2].map(|c| f32::from(pixel[c]).to_bits());
-        (red == green && red == blue) || (layout.has_alpha() && f32::from(pixel[3]) == 0.0)
+        let [red, green, blue] = [0, 1, 2].map(|c| f64::from(pixel[c]).to_bits());
+        (red == green && red == blue) || (layout.has_alpha() && f64::from(pixel[3]) == 0.0)
     }))
 }

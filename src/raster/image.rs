@@ -1,6 +1,6 @@
-//! Samples in their own type, with their shape.
+//! Samples with their shape.
 
-use super::Rect;
+use super::{Rect, SampleType, Samples, with_samples};
 use crate::{Error, Result};
 use std::fmt;
 
@@ -73,73 +73,6 @@ impl fmt::Display for Shape {
     }
 }
 
-/// The type of one sample.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SampleType {
-    /// 0 to 255.
-    U8,
-    /// 0 to 65,535.
-    U16,
-    /// Any scale. A pixel with a NaN or an infinity counts as missing.
-    F32,
-}
-
-impl SampleType {
-    /// The size of one sample.
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::U8 => 1,
-            Self::U16 => 2,
-            Self::F32 => 4,
-        }
-    }
-
-    /// The largest value of an integer type.
-    pub fn max_value(self) -> Option<f64> {
-        match self {
-            Self::U8 => Some(u8::MAX.into()),
-            Self::U16 => Some(u16::MAX.into()),
-            Self::F32 => None,
-        }
-    }
-}
-
-impl fmt::Display for SampleType {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::U8 => "8-bit",
-            Self::U16 => "16-bit",
-            Self::F32 => "floating-point",
-        })
-    }
-}
-
-/// An image's samples: rows from the top, with each pixel's channels side by side.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Samples {
-    /// 8-bit samples.
-    U8(Vec<u8>),
-    /// 16-bit samples.
-    U16(Vec<u16>),
-    /// Floating-point samples.
-    F32(Vec<f32>),
-}
-
-/// Evaluates `$body` with `$values` bound to the vector inside `$samples`, whatever its type.
-macro_rules! with_samples {
-    ($samples:expr, $values:ident => $body:expr) => {
-        match $samples {
-            $crate::Samples::U8($values) => $body,
-            $crate::Samples::U16($values) => $body,
-            #[allow(clippy::useless_conversion, reason = "the body serves every type")]
-            $crate::Samples::F32($values) => $body,
-        }
-    };
-}
-pub(crate) use with_samples;
-
 /// Pixels in memory.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Image {
@@ -174,13 +107,7 @@ impl Image {
         sample_type: SampleType,
         values: impl IntoIterator<Item = f64>,
     ) -> Result<Self> {
-        let values = values.into_iter();
-        let samples = match sample_type {
-            SampleType::U8 => Samples::U8(values.map(|value| value.round() as u8).collect()),
-            SampleType::U16 => Samples::U16(values.map(|value| value.round() as u16).collect()),
-            SampleType::F32 => Samples::F32(values.map(|value| value as f32).collect()),
-        };
-        Self::new(shape, samples)
+        Self::new(shape, Samples::from_values(sample_type, values))
     }
 
     /// The size and channels.
@@ -200,20 +127,16 @@ impl Image {
 
     /// The type of the samples.
     pub fn sample_type(&self) -> SampleType {
-        match self.samples {
-            Samples::U8(_) => SampleType::U8,
-            Samples::U16(_) => SampleType::U16,
-            Samples::F32(_) => SampleType::F32,
-        }
+        self.samples.sample_type()
     }
 
     /// Every sample in storage order, alpha included.
     pub fn values(&self) -> impl ExactSizeIterator<Item = f64> {
         let count = self.shape.pixels() * self.shape.layout.channels();
-        (0..count).map(|index| self.value(index).into())
+        (0..count).map(|index| self.value(index))
     }
 
-    fn value(&self, index: usize) -> f32 {
+    fn value(&self, index: usize) -> f64 {
         with_samples!(&self.samples, values => values[index].into())
     }
 
@@ -223,8 +146,8 @@ impl Image {
         let layout = self.shape.layout;
         let first = (y * self.shape.width + x) * layout.channels();
         let colour = match layout.colours() {
-            1 => [self.value(first); 3],
-            _ => [0, 1, 2].map(|channel| self.value(first + channel)),
+            1 => [self.value(first) as f32; 3],
+            _ => [0, 1, 2].map(|channel| self.value(first + channel) as f32),
         };
         let is_visible = !layout.has_alpha() || self.value(first + layout.colours()) > 0.0;
         (is_visible && colour.iter().all(|value| value.is_finite())).then_some(colour)
@@ -234,7 +157,7 @@ impl Image {
     pub(crate) fn pixel(&self, x: usize, y: usize) -> impl Iterator<Item = f64> {
         let channels = self.shape.layout.channels();
         let first = (y * self.shape.width + x) * channels;
-        (first..first + channels).map(|index| self.value(index).into())
+        (first..first + channels).map(|index| self.value(index))
     }
 
     /// Of the pixels that are not missing.

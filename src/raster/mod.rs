@@ -3,10 +3,13 @@
 mod image;
 pub(crate) mod orientation;
 mod rect;
+mod samples;
 mod survey;
 
-pub(crate) use self::image::{Colour, with_samples};
-pub use self::image::{Image, Layout, SampleType, Samples, Shape};
+pub(crate) use self::image::Colour;
+pub use self::image::{Image, Layout, Shape};
 pub use orientation::Orientation;
 pub(crate) use rect::{QUAD, Rect};
+pub(crate) use samples::with_samples;
+pub use samples::{SampleType, Samples};
 pub(crate) use survey::{Cell, Survey};

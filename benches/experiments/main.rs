@@ -1,0 +1,3 @@
+//! Reproduces the published experiments.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Signals, and problems with a dense matrix.

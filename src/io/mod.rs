@@ -1,12 +1,16 @@
 //! Image files. The content decides the format of an input, and the extension that of an output.
 
+mod npy;
 mod png;
+mod raw;
+
+pub use npy::{read_array, write_array};
 
 use crate::{Error, Image, Orientation, Result};
 use atomic_write_file::AtomicWriteFile;
 use image::ImageFormat;
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
 /// Files with more pixels are refused before anything is allocated for them.
@@ -15,8 +19,8 @@ pub const MAX_PIXELS: usize = 1 << 31;
 /// Enough of a file to tell its format.
 const SIGNATURE_BYTES: u64 = 32;
 
-/// Why a codec failed, in words for the user.
-type Cause = Box<dyn std::error::Error>;
+/// Why reading or writing failed, in words for the user.
+pub type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// What a file holds besides its pixels: colour profile, gamma, EXIF, pixel size and text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -36,12 +40,15 @@ impl Metadata {
 /// # Errors
 /// [`Error::Read`], with the cause.
 pub fn read(path: impl AsRef<Path>) -> Result<(Image, Metadata)> {
-    let path = path.as_ref();
-    decode(path).map_err(|cause| Error::Read { path: path.into(), cause: cause.to_string() })
+    reading(path.as_ref(), decode)
 }
 
-fn decode(path: &Path) -> Result<(Image, Metadata), Cause> {
-    let mut file = File::open(path)?;
+fn reading<T>(path: &Path, decode: impl FnOnce(BufReader<File>) -> Result<T, Cause>) -> Result<T> {
+    let decoded = File::open(path).map_err(Cause::from).map(BufReader::new).and_then(decode);
+    decoded.map_err(|cause| Error::Read { path: path.into(), cause: cause.to_string() })
+}
+
+fn decode(mut file: BufReader<File>) -> Result<(Image, Metadata), Cause> {
     let mut bytes = Vec::new();
     file.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut bytes)?;
     match image::guess_format(&bytes) {
@@ -68,20 +75,37 @@ pub fn is_writable(path: impl AsRef<Path>) -> bool {
 /// # Errors
 /// [`Error::Write`], with the cause.
 pub fn write(path: impl AsRef<Path>, image: &Image, metadata: &Metadata) -> Result<()> {
-    let path = path.as_ref();
-    let encode = || -> Result<(), Cause> {
-        if !is_writable(path) {
+    write_whole(&path, |file| {
+        if !is_writable(&path) {
             return Err("its name must end in .png".into());
         }
+        png::encode(file, image, metadata)
+    })
+}
+
+/// Writes any file, replacing any other at `path`. It appears whole, or not at all if `fill` or
+/// the disk fails.
+///
+/// # Errors
+/// [`Error::Write`], with the cause.
+pub fn write_whole(
+    path: impl AsRef<Path>,
+    fill: impl FnOnce(&mut BufWriter<&File>) -> Result<(), Cause>,
+) -> Result<()> {
+    let path = path.as_ref();
+    let write = || -> Result<(), Cause> {
         // A failed commit leaves its temporary file behind, so meet its two failures earlier:
         // a folder in the way, and a full disk.
         if path.is_dir() {
             return Err("it is a folder".into());
         }
-        let mut file = AtomicWriteFile::open(path)?;
-        png::encode(&mut file, image, metadata)?;
+        let file = AtomicWriteFile::open(path)?;
+        let mut buffered = BufWriter::new(file.as_file());
+        fill(&mut buffered)?;
+        buffered.flush()?;
+        drop(buffered);
         file.sync_all()?;
         Ok(file.commit()?)
     };
-    encode().map_err(|cause| Error::Write { path: path.into(), cause: cause.to_string() })
+    write().map_err(|cause| Error::Write { path: path.into(), cause: cause.to_string() })
 }

@@ -1,0 +1,3 @@
+//! Files through the library, with no device.
+
+mod arrays;

@@ -36,6 +36,8 @@ pub enum Rule {
     QuasiBalancing,
     /// A power of σ, with no search
     APriori,
+    /// Minimise the distance to a proxy of the clean data: from a learned subspace, or else from wavelets
+    Subspace,
     /// Minimise the true error. Needs the reference image
     Oracle,
 }
@@ -51,8 +53,10 @@ pub(crate) struct Statistics {
     pub penalty: f64,
     /// Measured only if the rule needs it.
     pub df: f64,
-    /// ‖x − reference‖². Measured only for the oracle.
+    /// ‖x − reference‖² for the oracle, and the loss against the proxy for the subspace rule.
     pub error: f64,
+    /// The share by which guarded GCV raises its score, for what the solution owes to noise.
+    pub instability: f64,
     /// ‖x − x′‖² and ‖Ax − Ax′‖², where x′ belongs to the next smaller α. These and `imbalance` are
     /// measured only for the rules that compare solutions.
     pub steps: [f64; 2],
@@ -126,9 +130,9 @@ impl Rule {
                 Self::Upre => residual + 2.0 * variance * df - pixels * variance,
                 Self::Bic => residual + pixels.ln() * variance * df - pixels * variance,
                 Self::Gcv | Self::GuardedGcv | Self::Ngcv => {
-                    pixels * residual / (unfitted * unfitted)
+                    (1.0 + table[index].instability) * pixels * residual / (unfitted * unfitted)
                 }
-                Self::Oracle => error,
+                Self::Oracle | Self::Subspace => error,
                 Self::Chi2 => log((residual + 2.0 * alpha * penalty) / (pixels * variance)),
                 Self::Discrepancy => log(residual / (pixels * variance)),
                 Self::Edf => log(residual / (unfitted * variance)),
@@ -152,7 +156,7 @@ impl Rule {
         }
     }
 
-    pub(crate) fn curve(self, table: &[Statistics], sigma: f64) -> Vec<CurvePoint> {
+    pub(crate) fn curve(self, table: &[Statistics], scores: Vec<f64>) -> Vec<CurvePoint> {
         let has_df = self.needs_df() || self == Self::Ngcv;
         let point = |(&Statistics { alpha, residual, penalty, df, .. }, score)| CurvePoint {
             alpha,
@@ -161,11 +165,11 @@ impl Rule {
             df: has_df.then_some(df),
             score,
         };
-        table.iter().zip(self.scores(table, sigma)).map(point).collect()
+        table.iter().zip(scores).map(point).collect()
     }
 }
 
-fn log(value: f64) -> f64 {
+pub(super) fn log(value: f64) -> f64 {
     value.max(1e-300).ln()
 }
 

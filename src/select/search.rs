@@ -1,6 +1,6 @@
 //! The search over log α: a grid that grows at its ends, and refinement between its points.
 
-use super::rule::log_step;
+use super::rule::{log, log_step};
 use super::{CurvePoint, Grid, Rule, Statistics};
 
 /// How the search ended.
@@ -21,6 +21,8 @@ pub(crate) struct Search {
     table: Vec<Statistics>,
     /// Added to each score, to make the sampled curve agree with the whole image.
     correction: f64,
+    /// If set, the equation to solve is J(x) = this.
+    target_penalty: Option<f64>,
 }
 
 /// Places are rows of the table.
@@ -45,7 +47,13 @@ impl Verdict {
 
 impl Search {
     pub fn new(rule: Rule, sigma: f64, grid: Grid) -> Self {
-        Self { rule, sigma, grid, table: Vec::new(), correction: 0.0 }
+        Self { rule, sigma, grid, table: Vec::new(), correction: 0.0, target_penalty: None }
+    }
+
+    /// Looks for the α at which J(x) falls to `target`.
+    #[expect(dead_code)]
+    pub fn for_penalty(target: f64, grid: Grid) -> Self {
+        Self { target_penalty: Some(target), ..Self::new(Rule::Discrepancy, 1.0, grid) }
     }
 
     pub fn wanted(&self) -> Vec<f64> {
@@ -87,7 +95,14 @@ impl Search {
     }
 
     pub fn curve(&self) -> Vec<CurvePoint> {
-        self.rule.curve(&self.table, self.sigma)
+        self.rule.curve(&self.table, self.scores())
+    }
+
+    fn scores(&self) -> Vec<f64> {
+        match self.target_penalty {
+            Some(target) => self.table.iter().map(|row| log(target) - log(row.penalty)).collect(),
+            None => self.rule.scores(&self.table, self.sigma),
+        }
     }
 
     /// The residual at a typical α, as a multiple of what noise alone would leave.
@@ -98,8 +113,8 @@ impl Search {
 
     fn verdict(&self) -> Option<Verdict> {
         let last = self.table.last()?;
-        let scores = self.rule.scores(&self.table, self.sigma);
-        let scores: Vec<f64> = scores.into_iter().map(|score| score + self.correction).collect();
+        let scores: Vec<f64> =
+            self.scores().into_iter().map(|score| score + self.correction).collect();
         let negligible = self.rule.score_change(self.grid.negligible, last, self.sigma);
         Some(match self.rule {
             Rule::LCurve => corner(&scores),

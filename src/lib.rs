@@ -43,10 +43,12 @@ pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, AdapterKind, adapters};
 pub use metrics::{Comparison, compare, flux, mean_squared_error};
 pub use noise::{Noise, NoiseReport, add_blur, add_noise, sigma_for_bsnr};
-pub use operator::{Border, Channels, Psf};
+pub use operator::{Border, Channels, Psf, Transfer};
 pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, SampleType, Samples, Shape};
-pub use restore::{ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning};
+pub use restore::{
+    Calibration, ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning,
+};
 pub use select::{APriori, CurvePoint, Rule};
 
 #[cfg(doctest)]

@@ -2,7 +2,7 @@
 
 use super::curve::mean;
 use crate::operator::Channel;
-use crate::raster::{Colour, SampleType, Survey};
+use crate::raster::{Colour, Survey};
 
 /// Block sizes, best first. The later ones serve thin images, tiny ones and those full of holes.
 const SIZES: [[usize; 2]; 5] = [[8, 8], [4, 4], [8, 1], [1, 8], [2, 2]];
@@ -42,8 +42,9 @@ impl Block {
 
     /// The share of a channel's noise that comes from clipped samples.
     pub fn clipped_share_in(&self, channel: &Channel) -> f64 {
-        let weights = channel.from_colour.map(|weight| (weight * channel.scale).powi(2));
-        (0..3).map(|c| weights[c] * self.clipped_shares[c]).sum()
+        let weights = channel.from_colour.map(|weight| weight * weight);
+        (0..3).map(|c| weights[c] * self.clipped_shares[c]).sum::<f64>()
+            / weights.iter().sum::<f64>()
     }
 
     fn is_clipped_beyond(&self, limit: f64) -> bool {
@@ -52,8 +53,8 @@ impl Block {
 }
 
 impl Blocks {
-    pub fn find(survey: &Survey, sample_type: SampleType) -> Self {
-        let level = if sample_type.max_value().is_some() { 1.0 } else { 0.0 };
+    /// `level` is the step between the values that a sample can take, or 0 for floats.
+    pub fn find(survey: &Survey, level: f32) -> Self {
         let extremes = survey.extremes();
         let of_size = |[width, height]: [usize; 2]| {
             let block = |colours: Vec<Colour>| Block {

@@ -19,7 +19,10 @@ pub(crate) fn models(
     sample_type: SampleType,
     is_blurred: bool,
 ) -> Vec<NoiseModel> {
-    let blocks = Blocks::find(survey, sample_type);
+    let blocks = Blocks::find(
+        survey,
+        if sample_type.is_float() { 0.0 } else { channels[0].units.unit.recip() as f32 },
+    );
     let mut models: Vec<NoiseModel> = Vec::new();
     for channel in channels {
         let mut model = match noise {

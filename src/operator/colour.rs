@@ -1,6 +1,6 @@
 //! The change from an image's colours to the normalised channels that are solved.
 
-use crate::raster::{Colour, Image, Survey, with_samples};
+use crate::raster::{Colour, Image, Survey};
 
 /// How the three channels of a colour image are solved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -12,6 +12,21 @@ pub enum Channels {
     Rgb,
     /// Each by itself, for channels that are not the colours of one picture
     Independent,
+}
+
+/// Turns the colours that the device reads into sample units.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Units {
+    pub offset: f64,
+    pub unit: f64,
+}
+
+impl Units {
+    pub const SAME: Self = Self { offset: 0.0, unit: 1.0 };
+
+    pub fn sample(self, colour: f64) -> f64 {
+        colour * self.unit + self.offset
+    }
 }
 
 /// One solved channel. Lanes hold `value(colour)`: near zero, with a spread near one.
@@ -29,6 +44,7 @@ pub(crate) struct Channel {
     pub contrast: f64,
     /// The span of the values, without the outermost half percent at each end.
     pub range: f64,
+    pub units: Units,
 }
 
 /// A channel's name and its direction in colour space, of any length.
@@ -50,6 +66,7 @@ impl Channel {
         scale: 1.0,
         contrast: 1.0,
         range: 1.0,
+        units: Units::SAME,
     };
 
     pub fn value(&self, colour: Colour) -> f64 {
@@ -66,7 +83,7 @@ impl Channel {
 
     /// A value of the guide in sample units: for luma, the mean of the three colours.
     pub fn brightness(&self, guide: f64) -> f64 {
-        (guide - self.guide([0.0; 3])) / self.to_guide.iter().sum::<f64>()
+        self.units.sample((guide - self.guide([0.0; 3])) / self.to_guide.iter().sum::<f64>())
     }
 
     pub fn is_chroma(&self) -> bool {
@@ -74,7 +91,13 @@ impl Channel {
     }
 
     /// The channels in which `image` is solved. `keeps_apart` rules out luma and chroma.
-    pub fn all(image: &Image, survey: &Survey, mode: Channels, keeps_apart: bool) -> Vec<Self> {
+    pub fn all(
+        image: &Image,
+        survey: &Survey,
+        units: Units,
+        mode: Channels,
+        keeps_apart: bool,
+    ) -> Vec<Self> {
         let centre = survey.medians();
         let scale = survey.spread(centre);
         let channel = |name, forward: [f64; 3], back: [f64; 3]| Channel {
@@ -83,9 +106,10 @@ impl Channel {
             from_colour: forward.map(|weight| weight / scale),
             to_guide: forward.map(|weight| weight / scale),
             to_colour: back.map(|weight| weight * scale),
-            scale,
+            scale: scale * units.unit,
             contrast: 1.0,
             range: 1.0,
+            units,
         };
         let has_unused_colour = || {
             let [low, high] = survey.extremes();
@@ -93,7 +117,7 @@ impl Channel {
         };
         let axes = match mode {
             _ if image.shape().layout.colours() == 1 => None,
-            Channels::Auto if has_equal_colours(image) => None,
+            Channels::Auto if image.is_grey() => None,
             _ if keeps_apart => Some(SEPARATE),
             Channels::Auto if has_unused_colour() => Some(SEPARATE),
             Channels::Auto | Channels::Rgb => Some(OPPONENT),
@@ -124,13 +148,4 @@ impl Channel {
         }
         channels
     }
-}
-
-/// Looks at every pixel, since solving as grey would erase even one coloured mark.
-fn has_equal_colours(image: &Image) -> bool {
-    let layout = image.shape().layout;
-    with_samples!(image.samples(), values => values.chunks_exact(layout.channels()).all(|pixel| {
-        let [red, green, blue] = [0, 1, 2].map(|c| f64::from(pixel[c]).to_bits());
-        (red == green && red == blue) || (layout.has_alpha() && f64::from(pixel[3]) == 0.0)
-    }))
 }

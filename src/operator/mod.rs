@@ -7,14 +7,17 @@ mod fft;
 mod psf;
 #[cfg(test)]
 pub(crate) mod tests;
+mod transfer;
 pub(crate) mod wavelet;
 
 pub(crate) use blur::Blur;
-pub(crate) use colour::Channel;
 pub use colour::Channels;
+pub(crate) use colour::{Channel, Units};
 pub(crate) use dct::BlockDct;
 pub(crate) use fft::{fast_length, is_fast_length};
 pub use psf::Psf;
+pub use transfer::Transfer;
+pub(crate) use transfer::white;
 
 /// What lies beyond the edge of a blurred image.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -110,6 +110,64 @@ impl Image {
         Self::new(shape, Samples::from_values(sample_type, values))
     }
 
+    /// The same numbers in another type. Integers round.
+    ///
+    /// # Errors
+    /// [`Error::InvalidImage`] if the type cannot hold them.
+    pub fn converted(&self, sample_type: SampleType) -> Result<Self> {
+        self.check_fits(sample_type)?;
+        Ok(self.map_colours(sample_type, |value| value))
+    }
+
+    /// Values may neither leave the type's range nor shrink to a level or two.
+    pub(crate) fn check_fits(&self, wanted: SampleType) -> Result<()> {
+        let fault = |cause: String| {
+            Err(Error::InvalidImage(format!("{wanted} samples cannot hold {cause}")))
+        };
+        if wanted == self.sample_type() {
+            return Ok(());
+        }
+        let [lowest, highest] = match wanted {
+            SampleType::F64 => return Ok(()),
+            _ => wanted.range().unwrap_or([f32::MIN.into(), f32::MAX.into()]),
+        };
+        let (mut low, mut high) = (f64::MAX, f64::MIN);
+        for value in self.values() {
+            if value.is_finite() {
+                (low, high) = (low.min(value), high.max(value));
+            } else if !wanted.is_float() {
+                return fault(format!("the value {value}"));
+            }
+        }
+        let is_flattened =
+            !wanted.is_float() && self.sample_type().is_float() && low < high && high - low < 2.0;
+        if low.round() < lowest || high.round() > highest || is_flattened {
+            return fault(format!("values from {low} to {high}, and nothing is rescaled"));
+        }
+        Ok(())
+    }
+
+    /// Applies `change` to every sample but alpha.
+    pub(crate) fn map_colours(&self, to: SampleType, change: impl Fn(f64) -> f64) -> Self {
+        let layout = self.shape.layout;
+        let is_colour = (0..layout.channels()).map(|channel| channel < layout.colours()).cycle();
+        let values = self
+            .values()
+            .zip(is_colour)
+            .map(|(v, is_colour)| if is_colour { change(v) } else { v });
+        Self { shape: self.shape, samples: Samples::from_values(to, values) }
+    }
+
+    /// Whether no visible pixel has a colour. Solving as grey would erase even one coloured mark.
+    pub(crate) fn is_grey(&self) -> bool {
+        let layout = self.shape.layout;
+        layout.colours() == 1
+            || with_samples!(&self.samples, values => values.chunks_exact(layout.channels()).all(|pixel| {
+                let [red, green, blue] = [0, 1, 2].map(|c| f64::from(pixel[c]).to_bits());
+                (red == green && red == blue) || (layout.has_alpha() && f64::from(pixel[3]) == 0.0)
+            }))
+    }
+
     /// The size and channels.
     pub fn shape(&self) -> Shape {
         self.shape

@@ -81,6 +81,13 @@ impl Survey {
         self.colours().step_by((pixels / 7000) | 1)
     }
 
+    /// Of the colours' magnitudes.
+    pub fn mean(&self) -> f64 {
+        let thinned: Vec<_> = self.thinned().flatten().collect();
+        thinned.iter().map(|&value| f64::from(value).abs()).sum::<f64>()
+            / thinned.len().max(1) as f64
+    }
+
     pub fn medians(&self) -> Colour {
         let thinned: Vec<_> = self.thinned().collect();
         [0, 1, 2]

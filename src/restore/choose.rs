@@ -1,14 +1,20 @@
 //! Running a rule: measuring what each channel's search wants, and finishing on the whole image.
 
-use super::Stage;
+use super::calibration::Choice;
 use super::job::Job;
+use super::tiles::Solution;
 use super::trials::{Trial, Trials};
-use crate::select::{Grid, Search};
-use crate::{Image, Result, Rule};
+use super::{ChannelReport, Stage, Strength, Warning};
+use crate::operator::Channel;
+use crate::select::{Ending, Grid, Search};
+use crate::{Error, Result, Rule};
 
 /// The share by which an equation may miss on the whole image.
 const EQUATION_TOLERANCE: f64 = 0.005;
 const MAX_CORRECTIONS: usize = 3;
+
+/// A residual this many times the noise's energy means that the PSF does not explain the image.
+const SUSPECT_MISFIT: f64 = 4.0;
 
 /// Normalised noise below this is lost in the rounding of f32.
 const LEAST_SIGMA: f64 = 1e-6;
@@ -17,13 +23,74 @@ const LEAST_SIGMA: f64 = 1e-6;
 type Searches = Vec<Option<Search>>;
 
 /// Each channel's chosen α.
-pub(super) fn alphas(searches: &Searches) -> Vec<f64> {
+fn alphas(searches: &Searches) -> Vec<f64> {
     searches.iter().map(|search| search.as_ref().map_or(0.0, |search| search.choice().0)).collect()
 }
 
 impl Job<'_> {
-    /// Returns the image with whether the final solve converged.
-    pub(super) fn choose_and_solve(&self, rule: Rule) -> Result<(Searches, (Image, bool))> {
+    /// Also returns the solution, if choosing had to find it.
+    pub(super) fn choose(&self) -> Result<(Choice, Option<Solution>)> {
+        if let Some(found) = self.options.findings() {
+            return Ok((found.choice.clone(), None));
+        }
+        let rule = match &self.options.strength {
+            Strength::Fixed(alphas) => return Ok((self.fixed(alphas)?, None)),
+            Strength::Rule(rule) => *rule,
+            Strength::Auto if self.problem.psf.is_some() => Rule::GuardedGcv,
+            Strength::Auto => Rule::Upre,
+        };
+        if rule == Rule::APriori {
+            let alpha =
+                |channel| self.options.a_priori.alpha(self.problem.prior, self.scales(channel));
+            let alphas: Vec<_> = (0..self.channels.len()).map(alpha).collect();
+            return Ok((Choice { rule: Some(rule), ..self.fixed(&alphas)? }, None));
+        }
+        let (searches, solution) = self.run_rule(rule)?;
+        Ok((self.judge(rule, &searches)?, solution))
+    }
+
+    fn fixed(&self, alphas: &[f64]) -> Result<Choice> {
+        let solved = self.channels.len();
+        if alphas.len() != 1 && alphas.len() != solved {
+            return Err(Error::InvalidOption(format!(
+                "{} values of alpha were given, but this image is solved as {solved} channel(s)",
+                alphas.len()
+            )));
+        }
+        let report = |(index, channel): (usize, &Channel)| ChannelReport {
+            name: channel.name,
+            sigma: self.scales(index).sigma,
+            noise: self.noise[index].report(channel),
+            alpha: alphas[index % alphas.len()],
+            curve: Vec::new(),
+        };
+        let reports = self.channels.iter().enumerate().map(report).collect();
+        Ok(Choice { rule: None, reports, warnings: Vec::new() })
+    }
+
+    fn judge(&self, rule: Rule, searches: &Searches) -> Result<Choice> {
+        let Choice { mut reports, mut warnings, .. } = self.fixed(&alphas(searches))?;
+        for (report, search) in reports.iter_mut().zip(searches) {
+            report.curve = search.as_ref().map(Search::curve).unwrap_or_default();
+            if search.as_ref().is_some_and(|search| search.choice().1 == Ending::Nearest) {
+                warnings.push(match rule {
+                    _ if rule.is_equation() => Warning::NoRoot(report.name),
+                    _ if rule.needs_whole_path() => Warning::NoCorner(report.name),
+                    _ => Warning::OptimumAtLimit(report.name),
+                });
+            }
+        }
+        if self.problem.is_denoising() && searches.iter().all(Option::is_none) {
+            warnings.push(Warning::NoNoise);
+        }
+        let is_suspect = |search: &Search| search.typical_misfit() > SUSPECT_MISFIT;
+        if self.problem.psf.is_some() && searches.iter().flatten().any(is_suspect) {
+            warnings.push(Warning::PsfMismatch);
+        }
+        Ok(Choice { rule: Some(rule), reports, warnings })
+    }
+
+    fn run_rule(&self, rule: Rule) -> Result<(Searches, Option<Solution>)> {
         let start = |channel: usize| {
             let has_noise =
                 self.input.survey.varied_pixels > 0.0 && self.noise[channel].sigma > LEAST_SIGMA;
@@ -51,13 +118,12 @@ impl Job<'_> {
                 }
                 is_met
             })?;
-            if let Some(solved) = solved {
+            if solved.is_some() {
                 return Ok((searches, solved));
             }
         }
         self.search(&trials, &mut searches)?;
-        let solved = self.solve_image(&alphas(&searches))?;
-        Ok((searches, solved))
+        Ok((searches, None))
     }
 
     /// Measures in rounds, all channels together, until no search wants more.

@@ -1,18 +1,18 @@
 //! The library's entry point.
 
 use super::job::Job;
-use super::{Options, Progress, Restored};
+use super::{Calibration, Options, Progress, Restored, Strength, calibration};
 use crate::gpu::Gpu;
 use crate::lanes::StripShape;
-use crate::{AdapterInfo, Image, Result};
+use crate::{AdapterInfo, Channels, Image, Result, Rule};
 
 /// An open device with its compiled shaders. Opening one takes far longer than restoring a small
 /// image, so keep it for all your images.
 ///
 /// The same image and options give the same result on the same adapter.
 pub struct Engine {
-    pub(super) gpu: Gpu,
-    pub(super) strips: StripShape,
+    pub(crate) gpu: Gpu,
+    pub(crate) strips: StripShape,
 }
 
 impl Engine {
@@ -59,7 +59,28 @@ impl Engine {
         options: &Options,
         observer: impl Fn(Progress),
     ) -> Result<Restored> {
-        Job::run(self, image, options, &observer)
+        Job::with(self, image, options, &observer, |job| job.restore())
+    }
+
+    /// Finds one noise model and strength for planes of one shape and sample type. Pass it to
+    /// [`Options::calibration`], beside the same options. Rules that compare with a given image
+    /// still choose for each plane.
+    ///
+    /// # Errors
+    /// As for [`Engine::restore`], and if the planes differ in shape or type.
+    pub fn calibrate(&mut self, planes: &[&Image], options: &Options) -> Result<Calibration> {
+        if options.target().is_some() || options.strength == Strength::Rule(Rule::Oracle) {
+            return Ok(Calibration(None));
+        }
+        let sample = calibration::sample(planes, !options.is_denoising())?;
+        let mut options = options.clone().reference(None).depth(None).keeps_residual(false);
+        if options.channels == Channels::Auto
+            && sample.is_grey()
+            && !planes.iter().all(|plane| plane.is_grey())
+        {
+            options = options.channels(Channels::Rgb);
+        }
+        Job::with(self, &sample, &options, &|_| {}, |job| job.calibrate())
     }
 }
 

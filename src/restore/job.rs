@@ -1,14 +1,17 @@
 //! One image's way through the pipeline.
 
+use super::calibration::{Choice, Findings};
+use super::options::MIN_MAX_MEMORY;
 use super::prepare::Prepared;
-use super::{ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning};
+use super::tiles::Solution;
+use super::{Calibration, Engine, Options, Progress, Restored, Stage, Strength, Warning};
 use crate::lanes::{self, Batch, Lane, Region};
 use crate::noise::{self, NoiseModel};
 use crate::operator::Channel;
 use crate::raster::Rect;
-use crate::select::{Ending, Scales, Search};
+use crate::select::Scales;
 use crate::solver::{Problem, Solved};
-use crate::{Error, Image, Noise, Result, Rule};
+use crate::{Error, Image, Noise, Result, flux};
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
@@ -17,9 +20,6 @@ use std::ops::RangeInclusive;
 const ALPHA_RANGE: RangeInclusive<f64> = 1e-7..=1e3;
 /// The same for an α without unit.
 const LINEAR_ALPHA_RANGE: RangeInclusive<f64> = 1e-12..=1e8;
-
-/// A residual this many times the noise's energy means that the PSF does not explain the image.
-const SUSPECT_MISFIT: f64 = 4.0;
 
 /// The search's share of the progress bar.
 const SEARCH_SHARE: f64 = 0.3;
@@ -34,38 +34,38 @@ pub(super) struct Job<'a> {
     /// One for each channel.
     pub noise: Vec<NoiseModel>,
     observer: &'a dyn Fn(Progress),
+    /// Falls when the device runs out.
+    memory_cap: Cell<usize>,
     fraction_done: Cell<f64>,
 }
 
 impl<'a> Job<'a> {
-    pub fn run(
+    /// Prepares the image, estimates its noise, and hands the job to `task`.
+    pub fn with<T>(
         engine: &Engine,
         image: &Image,
         options: &Options,
         observer: &dyn Fn(Progress),
-    ) -> Result<Restored> {
+        task: impl Fn(&Job) -> Result<T>,
+    ) -> Result<T> {
         options.check_with(image)?;
         let psf = options.stored_psf();
         let fits_whole = |problem: &Problem| {
-            let lane = Lane::new(
-                image,
-                Region::new(image, Rect::whole(image.shape()), 0),
-                &Channel::PLAIN,
-                0.0,
-            );
-            fits(engine, options, problem, &vec![lane; image.shape().layout.colours()])
+            let whole = Region::new(image, Rect::whole(image.shape()), 0);
+            let lanes =
+                vec![Lane::new(image, whole, &Channel::PLAIN, 0.0); image.shape().layout.colours()];
+            fits(engine, options.memory_cap(), problem, &lanes)
         };
         let input = Prepared::new(image, options, options.problem(psf.as_ref()), fits_whole)?;
         let job = Job::new(engine, &input, options, observer);
-        let mut restored = match &options.strength {
-            Strength::Fixed(alphas) => job.run_fixed(alphas),
-            Strength::Rule(rule) => job.run_rule(*rule),
-            Strength::Auto if psf.is_some() => job.run_rule(Rule::GuardedGcv),
-            Strength::Auto => job.run_rule(Rule::Upre),
-        }?;
-        restored.warnings.extend((input.spikes > 0).then_some(Warning::Spikes(input.spikes)));
-        job.report(Stage::Solve, 1.0);
-        Ok(restored)
+        loop {
+            match task(&job) {
+                Err(Error::OutOfMemory) if job.memory_cap.get() / 2 >= MIN_MAX_MEMORY => {
+                    job.memory_cap.set(job.memory_cap.get() / 2);
+                }
+                result => return result,
+            }
+        }
     }
 
     fn new(
@@ -75,30 +75,23 @@ impl<'a> Job<'a> {
         observer: &'a dyn Fn(Progress),
     ) -> Self {
         let (image, problem) = (&*input.image, input.problem);
+        let found = options.findings();
         // The bound holds for each colour, and a filter pulls towards the mean.
-        let mut channels =
-            Channel::all(image, &input.survey, options.channels, problem.is_nonnegative);
+        let mut channels = found.map(|found| found.channels.clone()).unwrap_or_else(|| {
+            Channel::all(
+                image,
+                &input.survey,
+                input.working.units,
+                options.channels,
+                problem.is_nonnegative,
+            )
+        });
         if problem.prior.is_filter() {
             let mean = image.mean_colour();
             channels.iter_mut().for_each(|channel| channel.centre = mean);
         }
-        let mut noise = noise::models(
-            options.noise,
-            &input.survey,
-            &channels,
-            input.sample_type(),
-            problem.psf.is_some(),
-        );
-        for (model, channel) in noise.iter_mut().zip(&channels).filter(|_| !problem.is_denoising())
-        {
-            // Inverting needs some α, and even a clean image has been rounded.
-            let rounding =
-                input.sample_type().max_value().map(|_| 12_f64.sqrt().recip() / channel.scale);
-            let least = rounding.unwrap_or(0.0).max(1e-3 * channel.contrast);
-            if model.sigma < least && (model.sigma == 0.0 || options.noise == Noise::Estimated) {
-                *model = NoiseModel::white(least);
-            }
-        }
+        let noise =
+            found.map_or_else(|| noise_models(input, &channels), |found| found.noise.clone());
         Self {
             engine,
             input,
@@ -108,72 +101,48 @@ impl<'a> Job<'a> {
             channels,
             noise,
             observer,
+            memory_cap: Cell::new(options.memory_cap()),
             fraction_done: Cell::new(0.0),
         }
     }
 
-    fn run_fixed(&self, alphas: &[f64]) -> Result<Restored> {
-        let solved = self.channels.len();
-        if alphas.len() != 1 && alphas.len() != solved {
-            return Err(Error::InvalidOption(format!(
-                "{} values of alpha were given, but this image is solved as {solved} channel(s)",
-                alphas.len()
-            )));
-        }
-        let alphas: Vec<f64> = alphas.iter().copied().cycle().take(solved).collect();
-        self.outcome(self.solve_image(&alphas)?, &alphas)
+    pub fn calibrate(&self) -> Result<Calibration> {
+        Ok(Calibration(Some(Findings {
+            kind: (self.image.shape().layout, self.input.sample_type()),
+            working: self.input.working,
+            is_nonnegative: self.problem.is_nonnegative,
+            channels: self.channels.clone(),
+            noise: self.noise.clone(),
+            choice: self.choose()?.0,
+        })))
     }
 
-    fn run_rule(&self, rule: Rule) -> Result<Restored> {
-        if rule == Rule::APriori {
-            let alpha =
-                |channel| self.options.a_priori.alpha(self.problem.prior, self.scales(channel));
-            let alphas: Vec<_> = (0..self.channels.len()).map(alpha).collect();
-            return Ok(Restored { rule: Some(rule), ..self.run_fixed(&alphas)? });
-        }
-        let (searches, solved) = self.choose_and_solve(rule)?;
-        let mut restored = self.outcome(solved, &super::choose::alphas(&searches))?;
-        restored.rule = Some(rule);
-        for (report, search) in restored.channels.iter_mut().zip(&searches) {
-            report.curve = search.as_ref().map(Search::curve).unwrap_or_default();
-            if search.as_ref().is_some_and(|search| search.choice().1 == Ending::Nearest) {
-                restored.warnings.push(match rule {
-                    _ if rule.is_equation() => Warning::NoRoot(report.name),
-                    _ if rule.needs_whole_path() => Warning::NoCorner(report.name),
-                    _ => Warning::OptimumAtLimit(report.name),
-                });
-            }
-        }
-        if self.problem.is_denoising() && searches.iter().all(Option::is_none) {
-            restored.warnings.push(Warning::NoNoise);
-        }
-        let is_suspect = |search: &Search| search.typical_misfit() > SUSPECT_MISFIT;
-        if self.problem.psf.is_some() && searches.iter().flatten().any(is_suspect) {
-            restored.warnings.push(Warning::PsfMismatch);
-        }
-        Ok(restored)
-    }
-
-    fn outcome(&self, (image, converged): (Image, bool), alphas: &[f64]) -> Result<Restored> {
-        let report = |(index, channel): (usize, &Channel)| ChannelReport {
-            name: channel.name,
-            sigma: self.scales(index).sigma,
-            noise: self.noise[index].report(channel),
-            alpha: alphas[index],
-            curve: Vec::new(),
-        };
-        Ok(Restored {
-            image: self.input.finish(image)?,
-            prior: self.problem.prior,
-            rule: None,
-            channels: self.channels.iter().enumerate().map(report).collect(),
-            warnings: if converged { vec![] } else { vec![Warning::NotConverged] },
-        })
+    pub fn restore(&self) -> Result<Restored> {
+        let (Choice { rule, reports, mut warnings }, solution) = self.choose()?;
+        let alphas: Vec<_> = reports.iter().map(|report| report.alpha).collect();
+        let Solution { image, fit, converged } =
+            solution.map_or_else(|| self.solve_image(&alphas), Ok)?;
+        let is_rounded = image.sample_type() != self.input.depth && !self.input.depth.is_float();
+        let exact_flux = is_rounded.then(|| self.input.flux(&image));
+        let image = self.input.finish(image)?;
+        let residual = self.options.keeps_residual.then(|| match &fit {
+            Some(fit) => self.input.residual(self.input.values(fit)),
+            None => self.input.residual(image.values()),
+        });
+        let moved = exact_flux.map_or(0.0, |exact| 100.0 * (flux(&image) / exact - 1.0));
+        warnings.extend(
+            (moved.abs() > 1.0).then_some(Warning::RoundingMovesFlux(moved.round() as i32)),
+        );
+        warnings.extend((!converged).then_some(Warning::NotConverged));
+        warnings.extend((self.input.spikes > 0).then_some(Warning::Spikes(self.input.spikes)));
+        self.report(Stage::Solve, 1.0);
+        let (prior, residual) = (self.problem.prior, residual.transpose()?);
+        Ok(Restored { image, residual, prior, rule, channels: reports, warnings })
     }
 
     pub fn scales(&self, channel: usize) -> Scales {
         let Channel { scale, contrast, range, .. } = self.channels[channel];
-        let sigma = match self.options.noise {
+        let sigma = match self.input.noise {
             Noise::White { sigma } if sigma > 0.0 => sigma,
             _ => self.noise[channel].sigma * scale,
         };
@@ -206,7 +175,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn fits(&self, problem: &Problem, lanes: &[Lane]) -> bool {
-        fits(self.engine, self.options, problem, lanes)
+        fits(self.engine, self.memory_cap.get(), problem, lanes)
     }
 
     /// `report` is told the share of this batch that is done.
@@ -238,7 +207,23 @@ impl<'a> Job<'a> {
     }
 }
 
-fn fits(engine: &Engine, options: &Options, problem: &Problem, lanes: &[Lane]) -> bool {
+fn noise_models(input: &Prepared, channels: &[Channel]) -> Vec<NoiseModel> {
+    let (problem, sample_type) = (input.problem, input.sample_type());
+    let mut models =
+        noise::models(input.noise, &input.survey, channels, sample_type, problem.psf.is_some());
+    for (model, channel) in models.iter_mut().zip(channels).filter(|_| !problem.is_denoising()) {
+        // Inverting needs some α, and even a clean image has been rounded.
+        let rounding =
+            if sample_type.is_float() { 0.0 } else { 12_f64.sqrt().recip() / channel.scale };
+        let least = rounding.max(1e-3 * channel.contrast);
+        if model.sigma < least && (model.sigma == 0.0 || input.noise == Noise::Estimated) {
+            *model = NoiseModel::white(least);
+        }
+    }
+    models
+}
+
+fn fits(engine: &Engine, memory_cap: usize, problem: &Problem, lanes: &[Lane]) -> bool {
     let bytes = lanes::footprint(&engine.gpu, lanes, problem.planes());
-    bytes.is_some_and(|bytes| bytes <= options.memory_cap())
+    bytes.is_some_and(|bytes| bytes <= memory_cap)
 }

@@ -1,5 +1,6 @@
 //! The pipeline: samples → channels → noise → α → final solve → samples.
 
+mod calibration;
 mod choose;
 mod engine;
 mod job;
@@ -12,7 +13,9 @@ mod tests;
 mod tiles;
 mod trials;
 mod windows;
+mod working;
 
+pub use calibration::Calibration;
 pub use engine::Engine;
 pub use options::{Options, Strength};
 pub use outcome::{ChannelReport, Progress, Restored, Stage, Warning};

@@ -1,16 +1,18 @@
 //! What a caller can ask for, with the defaults and the checks.
 
+use super::calibration::Findings;
 use crate::error::check_not_negative;
 use crate::solver::Problem;
 use crate::{
-    APriori, Basis, Border, Channels, Error, Image, Noise, Orientation, Prior, Psf, Result, Rule,
+    APriori, Basis, Border, Calibration, Channels, Error, Image, Noise, Orientation, Prior, Psf,
+    Result, Rule, SampleType, Transfer,
 };
 
 const DEFAULT_EPSILON: f64 = 1e-3;
 const DEFAULT_REPEATS: u32 = 2;
 const DEFAULT_MAX_MEMORY: usize = 512 << 20;
 /// Enough for the largest window of the search with its twins.
-const MIN_MAX_MEMORY: usize = 8 << 20;
+pub(super) const MIN_MAX_MEMORY: usize = 8 << 20;
 
 /// Where α comes from.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -47,6 +49,11 @@ pub struct Options<'a> {
     pub(super) border: Border,
     pub(super) orientation: Option<Orientation>,
     pub(super) a_priori: APriori,
+    pub(super) transfer: Transfer,
+    pub(super) depth: Option<SampleType>,
+    pub(super) keeps_residual: bool,
+    calibration: Option<&'a Calibration>,
+    proxy: Option<&'a Image>,
     psf: Option<&'a Psf>,
     basis: Basis,
     epsilon: Option<f64>,
@@ -94,6 +101,32 @@ impl<'a> Options<'a> {
     /// Gives the clean image, for [`Rule::Oracle`]. It needs the input's shape and sample type.
     pub fn reference(self, reference: impl Into<Option<&'a Image>>) -> Self {
         Self { reference: reference.into(), ..self }
+    }
+
+    /// Gives an estimate of the image without its noise, which the subspace rule aims Ax at. It
+    /// needs the input's shape.
+    pub fn proxy(self, proxy: impl Into<Option<&'a Image>>) -> Self {
+        Self { proxy: proxy.into(), ..self }
+    }
+
+    /// Takes the noise and the strength from a series, with no search.
+    pub fn calibration(self, calibration: impl Into<Option<&'a Calibration>>) -> Self {
+        Self { calibration: calibration.into(), ..self }
+    }
+
+    /// Sets the result's sample type. The numbers keep their scale.
+    pub fn depth(self, depth: impl Into<Option<SampleType>>) -> Self {
+        Self { depth: depth.into(), ..self }
+    }
+
+    /// Asks for [`Restored::residual`](crate::Restored::residual).
+    pub fn keeps_residual(self, keeps_residual: bool) -> Self {
+        Self { keeps_residual, ..self }
+    }
+
+    /// States the tone curve, which is undone for deblurring.
+    pub fn transfer(self, transfer: Transfer) -> Self {
+        Self { transfer, ..self }
     }
 
     /// Undoes the blur of this PSF.
@@ -196,9 +229,7 @@ impl<'a> Options<'a> {
             ),
         ];
         let of_rule = || match self.strength {
-            Strength::Rule(rule) => {
-                rule.objection(prior, self.psf.is_none() && self.mask.is_none())
-            }
+            Strength::Rule(rule) => rule.objection(prior, self.is_denoising()),
             _ => None,
         };
         faults.into_iter().find(|fault| fault.0).map(|fault| fault.1).or_else(of_rule)
@@ -206,12 +237,34 @@ impl<'a> Options<'a> {
 
     pub(super) fn check_with(&self, image: &Image) -> Result<()> {
         self.check()?;
-        match self.reference {
-            None if self.strength == Strength::Rule(Rule::Oracle) => {
-                Err(Error::InvalidOption("the oracle needs a reference image".into()))
-            }
-            reference => reference.map_or(Ok(()), |reference| image.check_comparable(reference)),
+        if self.reference.is_none() && self.strength == Strength::Rule(Rule::Oracle) {
+            return Err(Error::InvalidOption("the oracle needs a reference image".into()));
         }
+        if self.calibration.is_some_and(|calibration| !calibration.suits(image)) {
+            let cause = "its channels or sample type differ from those of the series";
+            return Err(Error::InvalidImage(cause.into()));
+        }
+        for other in self.reference.iter().chain(&self.proxy) {
+            if other.shape() != image.shape()
+                || !(other.sample_type().is_float() || image.sample_type().is_float())
+            {
+                image.check_comparable(other)?;
+            }
+        }
+        self.depth.map_or(Ok(()), |depth| image.check_fits(depth))
+    }
+
+    pub(super) fn findings(&self) -> Option<&'a Findings> {
+        self.calibration?.0.as_ref()
+    }
+
+    pub(super) fn is_denoising(&self) -> bool {
+        self.psf.is_none() && self.mask.is_none()
+    }
+
+    /// The image with which the rule compares.
+    pub(super) fn target(&self) -> Option<&'a Image> {
+        if self.strength == Strength::Rule(Rule::Oracle) { self.reference } else { self.proxy }
     }
 
     /// The PSF as it acts on the stored samples.

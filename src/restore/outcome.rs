@@ -7,8 +7,10 @@ use std::fmt;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Restored {
-    /// Has the input's shape and sample type.
+    /// Has the input's shape, and its sample type unless another was asked for.
     pub image: Image,
+    /// What was removed, y − Ax, as floats, if it was asked for. It has the input's alpha.
+    pub residual: Option<Image>,
     /// The prior that was used; never [`Prior::Auto`].
     pub prior: Prior,
     /// The rule that chose α, unless it was fixed.
@@ -54,6 +56,8 @@ pub enum Warning {
     PsfMismatch,
     /// The final solve ran into its limit on iterations.
     NotConverged,
+    /// Rounding the result to integers changed its sum by this many percent.
+    RoundingMovesFlux(i32),
 }
 
 impl Warning {
@@ -67,6 +71,7 @@ impl Warning {
             Self::Spikes(_) => "spikes",
             Self::PsfMismatch => "psf-mismatch",
             Self::NotConverged => "not-converged",
+            Self::RoundingMovesFlux(_) => "rounding-moves-flux",
         }
     }
 }
@@ -97,6 +102,10 @@ impl fmt::Display for Warning {
                 f,
                 "the residual stays far above the noise, so the PSF may be wrong or too wide; \
                  if it is sampled finer than the image, pass --psf-oversample"
+            ),
+            Self::RoundingMovesFlux(percent) => write!(
+                f,
+                "rounding to integers changed the flux by about {percent} %; pass --depth f32 to keep it"
             ),
             Self::NotConverged => {
                 write!(f, "the solver stopped at its limit on iterations; α may be extreme")

@@ -2,22 +2,32 @@
 
 use super::Options;
 use super::spikes;
+use super::working::Working;
 use crate::raster::{Orientation, Rect, Survey, orientation};
 use crate::solver::Problem;
-use crate::{Border, Error, Image, Result, SampleType, Shape};
+use crate::{Border, Error, Image, Noise, Result, SampleType, Samples, Shape, Transfer};
+use rayon::prelude::*;
 use std::borrow::Cow;
 
 /// Context beyond the PSF's reach, where a periodic image is solved by repeating its edges.
 const WRAP_MARGIN: usize = 48;
+/// Below this mean, rounding may move the flux, so the result is first taken as floats.
+const FEW_COUNTS: f64 = 8.0;
 
 pub(super) struct Prepared<'a> {
     pub image: Cow<'a, Image>,
+    /// What the rule compares with, in the type of `image`.
     pub reference: Option<Cow<'a, Image>>,
+    pub working: Working,
+    /// As stated, but in light.
+    pub noise: Noise,
     pub survey: Survey,
     pub problem: Problem<'a>,
     /// Pixels too sharp to have passed through the PSF.
     pub spikes: usize,
     original: &'a Image,
+    /// The type of the result.
+    pub depth: SampleType,
     /// Which pixels are to be filled in, in reading order. Empty if none.
     holes: Vec<bool>,
     margin: [usize; 2],
@@ -32,6 +42,13 @@ impl<'a> Prepared<'a> {
         fits: impl Fn(&Problem) -> bool,
     ) -> Result<Self> {
         let shape = original.shape();
+        let found = options.findings();
+        let transfer = if problem.psf.is_some() { options.transfer } else { Transfer::Linear };
+        let working = match found {
+            Some(found) => found.working,
+            None => Working::of(original, transfer, problem.is_nonnegative)?,
+        };
+        let depth = options.depth.unwrap_or(original.sample_type());
         let mut survey = Survey::of(original);
         let mask = options.mask.map(|mask| {
             masked(mask, shape, options.orientation.unwrap_or(Orientation::NoTransforms))
@@ -44,9 +61,10 @@ impl<'a> Prepared<'a> {
             // Clipping the result afterwards would add flux to a dark background.
             let is_dark =
                 survey.medians().iter().all(|&median| f64::from(median) <= 3.0 * roughness);
-            let is_unsigned = original.sample_type().max_value().is_some();
+            let is_unsigned = original.sample_type().is_unsigned();
             problem.is_nonnegative |= is_unsigned && is_dark && !problem.prior.is_linear();
         }
+        problem.is_nonnegative = found.map_or(problem.is_nonnegative, |found| found.is_nonnegative);
         spikes.retain(|&pixel| holes.get(pixel) != Some(&true));
         for &pixel in &spikes {
             holes.resize(shape.pixels(), false);
@@ -66,9 +84,15 @@ impl<'a> Prepared<'a> {
             }
         }
 
-        let is_copied = problem.fills_holes || margin != [0; 2];
+        let is_copied = problem.fills_holes
+            || margin != [0; 2]
+            || !working.is_direct(original.sample_type())
+            || depth != original.sample_type()
+            || options.target().is_some_and(|target| target.sample_type() != depth)
+            || (options.keeps_residual && problem.psf.is_some())
+            || (!depth.is_float() && survey.mean() < FEW_COUNTS);
         let view = |image: &'a Image, holes: &[bool]| match is_copied {
-            true => with_holes_and_margin(image, holes, margin).map(Cow::Owned),
+            true => working_copy(image, &working, holes, margin).map(Cow::Owned),
             false => Ok(Cow::Borrowed(image)),
         };
         let image = view(original, &holes)?;
@@ -78,10 +102,19 @@ impl<'a> Prepared<'a> {
         if problem.fills_holes && survey.cells.is_empty() {
             return Err(Error::InvalidImage("the mask leaves no pixel to fill in from".into()));
         }
-        let reference = options.reference.map(|reference| view(reference, &[])).transpose()?;
+        let reference = options.target().map(|reference| view(reference, &[])).transpose()?;
+        let mut noise = options.noise;
+        if let (Noise::White { sigma }, Transfer::Srgb) = (&mut noise, transfer) {
+            let slopes: Vec<_> =
+                survey.thinned().flatten().map(|v| working.slope(v.into()).powi(2)).collect();
+            *sigma *= (slopes.iter().sum::<f64>() / slopes.len().max(1) as f64).sqrt();
+        }
         Ok(Self {
             image,
             reference,
+            working,
+            noise,
+            depth,
             survey,
             problem,
             spikes: spikes.len(),
@@ -95,29 +128,52 @@ impl<'a> Prepared<'a> {
         self.original.sample_type()
     }
 
-    /// Gives a solution the input's shape and type, and puts back the missing pixels that nobody
-    /// asked to fill.
-    pub fn finish(&self, mut solved: Image) -> Result<Image> {
+    /// Gives a solution the input's shape and the wanted type, and puts back the missing pixels
+    /// that nobody asked to fill.
+    pub fn finish(&self, solved: Image) -> Result<Image> {
         let shape = self.original.shape();
-        if let Cow::Owned(_) = self.image {
-            let inside = Rect::whole(shape)
-                .positions()
-                .map(|(x, y)| (x + self.margin[0], y + self.margin[1]));
-            let values = inside.flat_map(|(x, y)| solved.pixel(x, y));
-            solved = Image::from_values(shape, self.sample_type(), values)?;
+        let can_miss = shape.layout.has_alpha() || self.sample_type().is_float();
+        if matches!(self.image, Cow::Borrowed(_)) && (self.problem.is_plain() || !can_miss) {
+            return Ok(solved);
         }
-        let can_miss = shape.layout.has_alpha() || self.sample_type() == SampleType::F32;
-        if can_miss && !self.problem.is_plain() {
-            let size = self.original.pixel_bytes();
-            for (pixel, (x, y)) in Rect::whole(shape).positions().enumerate() {
-                if self.original.colour(x, y).is_none() && self.holes.get(pixel) != Some(&true) {
-                    let bytes = pixel * size..(pixel + 1) * size;
-                    solved.bytes_mut()[bytes.clone()]
-                        .copy_from_slice(&self.original.bytes()[bytes]);
-                }
-            }
-        }
-        Ok(solved)
+        Image::from_values(shape, self.depth, self.values(&solved))
+    }
+
+    /// The samples that `solved` stands for, unrounded.
+    pub fn values(&self, solved: &Image) -> impl Iterator<Item = f64> {
+        let Shape { width, layout, .. } = self.original.shape();
+        Rect::whole(self.original.shape()).positions().flat_map(move |(x, y)| {
+            let (u, v) = (x + self.margin[0], y + self.margin[1]);
+            let is_solved =
+                self.image.colour(u, v).is_some() || self.holes.get(y * width + x) == Some(&true);
+            let changes = self.image.pixel(u, v).zip(solved.pixel(u, v));
+            self.original.pixel(x, y).zip(changes).enumerate().map(
+                move |(channel, (stored, (before, after)))| {
+                    // The working copy may have fewer digits than the sample.
+                    let is_changed = is_solved && channel < layout.colours() && before != after;
+                    if is_changed { self.working.back(after) } else { stored }
+                },
+            )
+        })
+    }
+
+    /// Of the colours that `solved` stands for, before rounding.
+    pub fn flux(&self, solved: &Image) -> f64 {
+        let inside = Rect::whole(self.original.shape()).positions();
+        let colours =
+            inside.filter_map(|(x, y)| solved.colour(x + self.margin[0], y + self.margin[1]));
+        let values =
+            colours.flat_map(|colour| colour.into_iter().take(solved.shape().layout.colours()));
+        values.map(|value| self.working.back(value.into())).sum()
+    }
+
+    /// The input less `fit`, with the input's alpha.
+    pub fn residual(&self, fit: impl Iterator<Item = f64>) -> Result<Image> {
+        let shape = self.original.shape();
+        let is_colour = (0..shape.layout.channels()).map(|c| c < shape.layout.colours()).cycle();
+        let values = self.original.values().zip(fit).zip(is_colour);
+        let values = values.map(|((y, fit), is_colour)| if is_colour { y - fit } else { y });
+        Image::from_values(shape, SampleType::F32, values)
     }
 }
 
@@ -137,17 +193,28 @@ fn masked(mask: &Image, stored: Shape, turn: Orientation) -> Result<Vec<bool>> {
 }
 
 /// A floating-point copy with NaN in the holes, inside a margin where the image repeats.
-fn with_holes_and_margin(image: &Image, holes: &[bool], margin: [usize; 2]) -> Result<Image> {
+fn working_copy(
+    image: &Image,
+    working: &Working,
+    holes: &[bool],
+    margin: [usize; 2],
+) -> Result<Image> {
     let Shape { width, height, layout } = image.shape();
     let shape = Shape::new(width + 2 * margin[0], height + 2 * margin[1], layout);
-    let values = Rect::whole(shape).positions().flat_map(|(x, y)| {
-        let x = (x + width - margin[0] % width) % width;
+    let mut samples = vec![0.0; shape.pixels() * layout.channels()];
+    samples.par_chunks_mut(shape.width * layout.channels()).enumerate().for_each(|(y, row)| {
         let y = (y + height - margin[1] % height) % height;
-        let hidden = if holes.get(y * width + x) == Some(&true) { layout.colours() } else { 0 };
-        image
-            .pixel(x, y)
-            .enumerate()
-            .map(move |(channel, value)| if channel < hidden { f64::NAN } else { value })
+        let columns = (0..width).cycle().skip(width - margin[0] % width);
+        for (x, pixel) in columns.zip(row.chunks_mut(layout.channels())) {
+            let is_hole = holes.get(y * width + x) == Some(&true);
+            for (channel, (sample, value)) in pixel.iter_mut().zip(image.pixel(x, y)).enumerate() {
+                *sample = match channel < layout.colours() {
+                    true if is_hole => f32::NAN,
+                    true => working.forward(value) as f32,
+                    false => value as f32,
+                };
+            }
+        }
     });
-    Image::from_values(shape, SampleType::F32, values)
+    Image::new(shape, Samples::F32(samples))
 }

@@ -10,18 +10,41 @@ use crate::{Image, Result};
 /// Tiles stop shrinking here. Without a PSF, such a tile fits under the lowest memory cap.
 const MIN_SIDE: usize = 64;
 
+/// In the type and shape of the prepared image.
+pub(super) struct Solution {
+    pub image: Image,
+    /// Ax, if it differs from x and the residual is wanted.
+    pub fit: Option<Image>,
+    pub converged: bool,
+}
+
+impl Solution {
+    fn take(&mut self, batch: &Batch, solved: &Solved) -> Result<()> {
+        self.converged &= solved.converged;
+        batch.store(&solved.solution, &mut self.image)?;
+        self.fit.as_mut().map_or(Ok(()), |fit| batch.store(&solved.fit, fit))
+    }
+}
+
 impl Job<'_> {
-    /// Also returns whether the solver converged. `alphas` are in sample units.
-    pub(super) fn solve_image(&self, alphas: &[f64]) -> Result<(Image, bool)> {
-        let mut output = self.image.clone();
-        let mut converged = true;
+    fn unsolved(&self) -> Solution {
+        let has_fit = self.options.keeps_residual && self.problem.psf.is_some();
+        Solution {
+            image: self.image.clone(),
+            fit: has_fit.then(|| self.image.clone()),
+            converged: true,
+        }
+    }
+
+    /// `alphas` are in sample units.
+    pub(super) fn solve_image(&self, alphas: &[f64]) -> Result<Solution> {
+        let mut solution = self.unsolved();
         if !self.problem.is_denoising() || alphas.iter().any(|&alpha| alpha > 0.0) {
             self.solve_tiles(&self.tiles(alphas), alphas, |batch, solved| {
-                converged &= solved.converged;
-                batch.store(&solved.solution, &mut output)
+                solution.take(batch, &solved)
             })?;
         }
-        Ok((output, converged))
+        Ok(solution)
     }
 
     /// As `solve_image`, but only if `accept` likes each channel's sums over the whole image.
@@ -30,7 +53,7 @@ impl Job<'_> {
         &self,
         alphas: &[f64],
         mut accept: impl FnMut(&[Sums]) -> bool,
-    ) -> Result<Option<(Image, bool)>> {
+    ) -> Result<Option<Solution>> {
         let tiles = self.tiles(alphas);
         let mut totals = vec![Sums::default(); alphas.len()];
         let mut result = None;
@@ -38,8 +61,7 @@ impl Job<'_> {
             let sums = solved.measure(batch, self.problem.prior, |_| 0)?;
             totals.iter_mut().zip(sums).for_each(|(total, sums)| *total += sums);
             if tiles.len() == 1 && accept(&totals) {
-                let (output, _) = result.insert((self.image.clone(), solved.converged));
-                batch.store(&solved.solution, output)?;
+                result.insert(self.unsolved()).take(batch, &solved)?;
             }
             Ok(())
         })?;

@@ -1,0 +1,75 @@
+//! One noise model and strength for a series of planes, so that it does not flicker.
+
+use super::working::Working;
+use super::{ChannelReport, Warning};
+use crate::noise::NoiseModel;
+use crate::operator::Channel;
+use crate::raster::{Rect, Survey};
+use crate::{Error, Image, Layout, Result, Rule, SampleType, Shape};
+use std::borrow::Cow;
+
+/// A sample of a series has at least this many pixels, if the series has.
+const SAMPLED_PIXELS: usize = 256 << 10;
+/// Rows that one plane gives to the sample at a time.
+const BAND_ROWS: usize = 128;
+/// Planes among which the typical one is looked for.
+const CANDIDATES: usize = 9;
+
+/// What [`Engine::calibrate`](crate::Engine::calibrate) found out about a series.
+#[derive(Debug, Clone)]
+pub struct Calibration(pub(super) Option<Findings>);
+
+#[derive(Debug, Clone)]
+pub(super) struct Findings {
+    pub kind: (Layout, SampleType),
+    pub working: Working,
+    pub is_nonnegative: bool,
+    pub channels: Vec<Channel>,
+    pub noise: Vec<NoiseModel>,
+    pub choice: Choice,
+}
+
+/// The strengths, and how they came about.
+#[derive(Debug, Clone)]
+pub(super) struct Choice {
+    pub rule: Option<Rule>,
+    pub reports: Vec<ChannelReport>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Calibration {
+    /// Whether it applies to `image`: one of the series' channels and sample type, and no colour
+    /// image if the series was grey.
+    pub fn suits(&self, image: &Image) -> bool {
+        self.0.as_ref().is_none_or(|found| {
+            found.kind == (image.shape().layout, image.sample_type())
+                && (found.channels.len() > 1 || image.is_grey())
+        })
+    }
+}
+
+/// An image that stands for all planes. `is_seamless` asks for one of the planes themselves.
+pub(super) fn sample<'a>(planes: &[&'a Image], is_seamless: bool) -> Result<Cow<'a, Image>> {
+    let first = planes.first().ok_or_else(|| Error::InvalidImage("the series is empty".into()))?;
+    planes.iter().try_for_each(|plane| first.check_comparable(plane))?;
+    let spread = |step: usize, steps: usize| planes[(2 * step + 1) * planes.len() / (2 * steps)];
+    if is_seamless || planes.len() == 1 {
+        let count = CANDIDATES.min(planes.len());
+        let rank = |plane: &'a Image| (Survey::of(plane).roughness(), plane);
+        let mut ranked: Vec<_> = (0..count).map(|step| rank(spread(step, count))).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // Blank planes tell nothing.
+        let blank = ranked.partition_point(|pair| pair.0 == 0.0).min(count - 1);
+        return Ok(Cow::Borrowed(ranked[(blank + count) / 2].1));
+    }
+    let Shape { width, height, layout } = first.shape();
+    let copies = SAMPLED_PIXELS.div_ceil(width * height).min(planes.len());
+    let bands: Vec<_> = Rect::whole(first.shape()).pieces(width, BAND_ROWS).collect();
+    let count = copies * bands.len();
+    let values = (0..count).flat_map(|step| {
+        let plane = spread(step, count);
+        bands[step % bands.len()].positions().flat_map(|(x, y)| plane.pixel(x, y))
+    });
+    let shape = Shape::new(width, copies * height, layout);
+    Image::from_values(shape, first.sample_type(), values).map(Cow::Owned)
+}

@@ -1,0 +1,70 @@
+//! Between a file's samples and the floats that the device can work on.
+
+use crate::operator::{Units, white};
+use crate::{Error, Image, Result, SampleType, Transfer};
+
+/// Sums of squares of larger samples would overflow, and of smaller ones vanish.
+const MAGNITUDES: std::ops::RangeInclusive<f64> = 1e-120..=1e120;
+
+/// working = (light − offset) / unit
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Working {
+    pub units: Units,
+    transfer: Transfer,
+    white: f64,
+}
+
+impl Working {
+    /// Types wider than f32 lose a large offset and an extreme scale. `keeps_zero` rules out the
+    /// offset.
+    pub fn of(image: &Image, transfer: Transfer, keeps_zero: bool) -> Result<Self> {
+        let mut working = Self { units: Units::SAME, transfer, white: white(image.sample_type()) };
+        if !matches!(image.sample_type(), SampleType::U32 | SampleType::I32 | SampleType::F64) {
+            return Ok(working);
+        }
+        let (shape, step) = (image.shape(), (image.shape().pixels() / 10_000) | 1);
+        let first = |pixel| image.pixel(pixel % shape.width, pixel / shape.width).next();
+        let values = (0..shape.pixels()).step_by(step).filter_map(first);
+        let mut values: Vec<_> =
+            values.filter(|v| v.is_finite() && *v != 0.0).map(|v| working.forward(v)).collect();
+        values.sort_by(f64::total_cmp);
+        let Some(&middle) = values.get(values.len() / 2) else { return Ok(working) };
+        let [low, high] = [1, 3].map(|quarter| values[quarter * values.len() / 4]);
+        let size = low.abs().max(high.abs());
+        if !MAGNITUDES.contains(&size) {
+            let cause = format!("samples near {size:.0e} are outside the range 1e-120 to 1e120");
+            return Err(Error::InvalidImage(cause));
+        }
+        let offset = if size > 64.0 * (high - low) && !keeps_zero { middle } else { 0.0 };
+        working.units = Units { offset, unit: size.log2().round().exp2() };
+        Ok(working)
+    }
+
+    /// Whether the device can read the samples as they are.
+    pub fn is_direct(&self, sample_type: SampleType) -> bool {
+        matches!(sample_type, SampleType::U8 | SampleType::U16 | SampleType::F32)
+            && self.transfer == Transfer::Linear
+    }
+
+    pub fn forward(&self, sample: f64) -> f64 {
+        let light = match self.transfer {
+            Transfer::Linear => sample,
+            transfer => self.white * transfer.light(sample / self.white),
+        };
+        (light - self.units.offset) / self.units.unit
+    }
+
+    pub fn back(&self, working: f64) -> f64 {
+        let light = self.units.sample(working);
+        match self.transfer {
+            Transfer::Linear => light,
+            transfer => self.white * transfer.stored(light / self.white),
+        }
+    }
+
+    /// Light per stored level, at a working value.
+    pub fn slope(&self, working: f64) -> f64 {
+        let (stored, step) = (self.back(working) / self.white, 1e-4);
+        (self.transfer.light(stored + step) - self.transfer.light(stored)) / step
+    }
+}

@@ -1,10 +1,12 @@
 //! The command line.
 
 use super::UsageError;
+use super::files::FileArgs;
 use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
+use denoise_image::io::{Format, Metadata};
 use denoise_image::{
-    APriori, Basis, Border, Channels, Noise, Options, Prior, Psf, Rule, Strength, io,
+    APriori, Basis, Border, Channels, Noise, Options, Prior, Psf, Rule, Strength, Transfer, io,
 };
 use std::path::PathBuf;
 
@@ -13,6 +15,7 @@ Examples:
   denoise-image photo.png                 writes photo.denoised.png
   denoise-image scan.png --rule chi2 --sigma 12 -o out.png
   denoise-image shaken.png --psf kernel.png -o sharp.png
+  denoise-image stack.tif --depth f32 -o clean.tif --residual noise.tif
   denoise-image *.png -o clean/ --skip-existing --json > log.jsonl";
 
 /// Removes noise and blur from images on any GPU, and chooses the strength itself
@@ -42,10 +45,10 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct RestoreArgs {
-    /// PNG files
+    /// PNG, JPEG, TIFF, FITS or NPY files
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// A file for one input, or a folder [default: NAME.denoised.png beside the input]
+    /// A file for one input, or a folder [default: NAME.denoised.EXT beside the input]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Replace an output that exists
@@ -65,6 +68,15 @@ pub struct RestoreArgs {
     pub quiet: bool,
 
     #[command(flatten)]
+    pub files: FileArgs,
+    /// The outputs' format, where -o names no file [default: by the input's extension]
+    #[arg(long, help_heading = "Files", value_name = "F", ignore_case = true)]
+    pub format: Option<Format>,
+    /// Also write what was removed, y − Ax, as floats in a TIFF, FITS or NPY file
+    #[arg(long, help_heading = "Files", value_name = "FILE")]
+    pub residual: Option<PathBuf>,
+
+    #[command(flatten)]
     pub blur: BlurArgs,
     /// Pixels that are 0 in FILE are missing, and get filled in
     #[arg(long, help_heading = "Blur and holes", value_name = "FILE")]
@@ -79,7 +91,7 @@ pub struct RestoreArgs {
     /// Use this strength, with no search. A,B,C gives one for each channel
     #[arg(long, help_heading = "Method", conflicts_with = "rule")]
     #[arg(value_name = "A", value_delimiter = ',', allow_negative_numbers = true)]
-    alpha: Option<Vec<f64>>,
+    pub alpha: Option<Vec<f64>>,
     /// The standard deviation of white noise, in sample units [default: estimated]
     #[arg(long, help_heading = "Method", value_name = "S", allow_negative_numbers = true)]
     sigma: Option<f64>,
@@ -93,7 +105,7 @@ pub struct RestoreArgs {
     read_noise: f64,
     /// How to solve a colour image
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
-    channels: Channels,
+    pub channels: Channels,
 
     /// Keep every sample at or above zero
     #[arg(long, help_heading = "Method")]
@@ -139,6 +151,8 @@ impl RestoreArgs {
             .epsilon(self.epsilon)
             .repeats(self.repeats)
             .a_priori(self.a_priori.unwrap_or_default())
+            .depth(self.files.depth)
+            .keeps_residual(self.residual.is_some())
             .max_memory(self.max_memory)
     }
 }
@@ -154,14 +168,37 @@ pub struct BlurArgs {
     /// What lies beyond the image's edges
     #[arg(long, help_heading = "Blur and holes", value_enum, default_value_t)]
     pub border: Border,
+    /// How the stored values relate to light, on which the blur acts
+    #[arg(long, help_heading = "Blur and holes", value_name = "T", value_enum, default_value_t)]
+    transfer: TransferChoice,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum TransferChoice {
+    /// As `srgb` if the file declares a tone curve, or else as `linear`
+    #[default]
+    Auto,
+    /// They are proportional to it
+    Linear,
+    /// They follow the sRGB curve
+    Srgb,
 }
 
 impl BlurArgs {
+    pub fn transfer(&self, metadata: &Metadata) -> Transfer {
+        match self.transfer {
+            TransferChoice::Auto => metadata.transfer(),
+            TransferChoice::Linear => Transfer::Linear,
+            TransferChoice::Srgb => Transfer::Srgb,
+        }
+    }
+
     pub fn load(&self) -> anyhow::Result<Option<Psf>> {
         let Some(source) = &self.psf else { return Ok(None) };
         let text = source.to_string_lossy();
         if source.exists() || !text.contains(':') {
-            let psf = Psf::from_image(&io::read(source)?.0, self.psf_oversample.unwrap_or(1));
+            let (image, metadata) = io::read(source).context("cannot load the PSF")?;
+            let psf = Psf::from_image(&metadata.upright(image), self.psf_oversample.unwrap_or(1));
             return psf.map(Some).with_context(|| format!("cannot use {text}"));
         }
         if self.psf_oversample.is_some() {
@@ -205,6 +242,8 @@ pub struct DegradeArgs {
     /// Replace an output that exists
     #[arg(long)]
     pub force: bool,
+    #[command(flatten)]
+    pub files: FileArgs,
 }
 
 #[derive(clap::Args)]

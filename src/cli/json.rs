@@ -2,7 +2,7 @@
 
 use super::restore::Record;
 use anyhow::{Context, Result};
-use denoise_image::{ChannelReport, Warning, flux};
+use denoise_image::{ChannelReport, Warning};
 use serde_json::{Value, json};
 use std::io::Write;
 
@@ -17,12 +17,11 @@ pub fn describe(record: &Record) -> Value {
         Ok(None) => ("skipped", None),
         Err(_) => ("failed", None),
     };
-    let restored = done.map(|done| &done.restored);
     let quality = done.and_then(|done| done.quality.as_ref());
     let per_channel = |field: fn(&ChannelReport) -> Value| {
-        restored.map(|restored| restored.channels.iter().map(field).collect::<Value>())
+        done.map(|done| done.channels.iter().map(|(_, channel)| field(channel)).collect::<Value>())
     };
-    let warnings = restored.iter().flat_map(|restored| &restored.warnings);
+    let warnings = done.iter().flat_map(|done| &done.warnings);
     let warning =
         |warning: &Warning| json!({"code": warning.code(), "message": warning.to_string()});
     json!({
@@ -31,16 +30,18 @@ pub fn describe(record: &Record) -> Value {
         "status": status,
         "error": record.result.as_ref().err().map(|error| format!("{error:#}")),
         "adapter": record.adapter,
-        "prior": restored.map(|restored| restored.prior),
-        "rule": restored.and_then(|restored| restored.rule),
+        "prior": done.map(|done| done.prior),
+        "rule": done.and_then(|done| done.rule),
+        "planes": done.map(|done| done.planes),
+        "series": done.map(|done| done.channels.iter().map(|pair| pair.0).collect::<Value>()),
         "channels": per_channel(|channel| json!(channel.name)),
         "alpha": per_channel(|channel| json!(channel.alpha)),
         "sigma": per_channel(|channel| json!(channel.sigma)),
         "noise": per_channel(|channel| json!(channel.noise)),
-        "psnr": quality.map(|quality| quality.comparison.psnr),
-        "ssim": quality.map(|quality| quality.comparison.ssim),
+        "psnr": quality.map(|quality| quality.psnr),
+        "ssim": quality.map(|quality| quality.ssim),
         "isnr": quality.map(|quality| quality.isnr),
-        "flux_ratio": done.map(|done| flux(&done.restored.image) / flux(&done.noisy)),
+        "flux_ratio": done.map(|done| done.flux_ratio),
         "seconds": record.seconds,
         "warnings": warnings.map(warning).collect::<Value>(),
         "curve": per_channel(|channel| json!(channel.curve)),

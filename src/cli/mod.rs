@@ -1,9 +1,12 @@
 //! Translates arguments into library calls, and their results into text and an exit status.
 
 mod args;
+mod files;
 mod json;
 mod learn;
 mod outputs;
+mod planes;
+mod quality;
 mod restore;
 mod solve;
 mod terminal;

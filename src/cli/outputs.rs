@@ -2,7 +2,7 @@
 
 use super::UsageError;
 use anyhow::{Context, Result, bail};
-use denoise_image::io;
+use denoise_image::io::{self, Format};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf, is_separator};
 
@@ -30,7 +30,9 @@ impl<'a> Destination<'a> {
     pub fn file(path: &'a Path) -> Result<Self, UsageError> {
         if !io::is_writable(path) {
             let path = path.display();
-            return Err(UsageError(format!("cannot write {path}: its name must end in .png")));
+            return Err(UsageError(format!(
+                "cannot write {path}: its name must end in .png, .jpg, .tif, .fits or .npy"
+            )));
         }
         Ok(Self::File(path))
     }
@@ -40,7 +42,13 @@ impl<'a> Destination<'a> {
         &self,
         inputs: &[PathBuf],
         protected: &[&Option<PathBuf>],
+        format: Option<Format>,
     ) -> Result<Vec<PathBuf>, UsageError> {
+        if let (Self::File(path), Some(format)) = (self, format)
+            && Format::from_path(path) != Some(format)
+        {
+            return Err(UsageError(format!("{} is no name for a {format} file", path.display())));
+        }
         let read: HashSet<_> = inputs
             .iter()
             .chain(protected.iter().copied().flatten())
@@ -48,7 +56,7 @@ impl<'a> Destination<'a> {
             .collect();
         let mut writers = HashMap::new();
         let plan_one = |input: &'_ PathBuf| {
-            let output = self.output_for(input);
+            let output = self.output_for(input, format);
             let place = resolved(&output);
             let name = output.display();
             if read.contains(&place) {
@@ -65,15 +73,17 @@ impl<'a> Destination<'a> {
         inputs.iter().map(plan_one).collect()
     }
 
-    fn output_for(&self, input: &Path) -> PathBuf {
-        // A PNG file under another name gets a PNG's name.
-        let named = if io::is_writable(input) { input.into() } else { input.with_extension("png") };
+    fn output_for(&self, input: &Path, format: Option<Format>) -> PathBuf {
         match self {
             Self::File(path) => path.into(),
-            Self::Folder(folder) => folder.join(named.file_name().unwrap_or_default()),
-            Self::BesideInput => named
-                .with_extension("denoised")
-                .with_added_extension(named.extension().unwrap_or_default()),
+            Self::Folder(folder) => {
+                folder.join(named(input, format).file_name().unwrap_or_default())
+            }
+            Self::BesideInput => {
+                let named = named(input, format);
+                let extension = named.extension().unwrap_or_default();
+                named.with_extension("denoised").with_added_extension(extension)
+            }
         }
     }
 
@@ -94,12 +104,25 @@ impl<'a> Destination<'a> {
     }
 }
 
+/// `input` with the extension of its output. It keeps its own, unless that names no format or would
+/// turn a lossless file into JPEG.
+fn named(input: &Path, format: Option<Format>) -> PathBuf {
+    let by_name = Format::from_path(input);
+    let by_content = || Format::of_file(input).ok().or(by_name).unwrap_or(Format::Png);
+    let format = format.or(by_name.filter(|&own| own != Format::Jpeg)).unwrap_or_else(by_content);
+    if by_name == Some(format) {
+        input.into()
+    } else {
+        input.with_extension(format.extensions()[0])
+    }
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// One spelling for each place, whether or not a file or its folder is there yet.
-fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match path.file_name() {
         Some(name) => resolved(folder_of(path)).join(name),
         None if path.ends_with("..") => folder_of(&resolved(folder_of(path))).into(),

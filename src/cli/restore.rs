@@ -1,10 +1,12 @@
 //! The main command: restoring each input in turn.
 
 use super::args::RestoreArgs;
-use super::outputs::Destination;
-use super::{json, terminal};
-use anyhow::{Context, Result};
-use denoise_image::{AdapterKind, Comparison, Engine, Error, Image, Options, Psf, Restored, io};
+use super::outputs::{Destination, resolved};
+use super::planes::{Done, Task};
+use super::{UsageError, files, json, quality, terminal};
+use anyhow::{Context, Result, bail, ensure};
+use denoise_image::io::{Composite, Format, Plane, Saving, Stack};
+use denoise_image::{AdapterKind, Channels, Engine, Psf, SampleType};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -19,37 +21,29 @@ pub struct Record<'a> {
     pub result: Result<Option<Done>>,
 }
 
-pub struct Done {
-    pub noisy: Image,
-    pub restored: Restored,
-    pub quality: Option<Quality>,
-}
-
-/// The result against the reference.
-pub struct Quality {
-    pub comparison: Comparison,
-    /// The gain in PSNR over the input, in dB.
-    pub isnr: f64,
-}
-
 struct Run<'a> {
     args: &'a RestoreArgs,
     destination: Destination<'a>,
-    reference: Option<Image>,
-    mask: Option<Image>,
+    references: Vec<Plane>,
+    masks: Vec<Plane>,
     psf: Option<Psf>,
 }
 
 pub fn run(args: &RestoreArgs) -> Result<ExitCode> {
     let mut start = Instant::now();
     let destination = Destination::new(args.output.as_deref(), args.inputs.len())?;
-    let outputs = destination.plan(&args.inputs, &[&args.reference, &args.mask, &args.blur.psf])?;
-    let read = |path: &Option<PathBuf>| {
-        path.as_ref().map(|path| Ok::<_, Error>(io::read(path)?.0)).transpose()
-    };
-    let (reference, mask) = (read(&args.reference)?, read(&args.mask)?);
-    let run = Run { args, destination, reference, mask, psf: args.blur.load()? };
-    run.options().check()?;
+    let protected = [&args.reference, &args.mask, &args.blur.psf];
+    let outputs = destination.plan(&args.inputs, &protected, args.format)?;
+    if let Some(residual) = &args.residual {
+        check_residual(residual, &outputs)?;
+        Destination::File(residual).plan(&args.inputs, &protected, None)?;
+    }
+    let read = |path: &Option<PathBuf>| path.as_ref().map(|path| args.files.read_companion(path));
+    let references =
+        read(&args.reference).transpose()?.map(|stack| stack.planes).unwrap_or_default();
+    let masks = read(&args.mask).transpose()?.map(files::upright).unwrap_or_default();
+    let run = Run { args, destination, references, masks, psf: args.blur.load()? };
+    args.options().psf(run.psf.as_ref()).mask(run.masks.first().map(|mask| &mask.image)).check()?;
 
     let mut engine = open_engine(args)?;
     let adapter = engine.adapter().name.clone();
@@ -71,6 +65,18 @@ pub fn run(args: &RestoreArgs) -> Result<ExitCode> {
     Ok(status)
 }
 
+fn check_residual(residual: &Path, outputs: &[PathBuf]) -> Result<()> {
+    let fault = match outputs {
+        _ if !Format::from_path(residual).is_some_and(|format| format.holds(SampleType::F32)) => {
+            "holds floats, so its name must end in .tif, .fits or .npy"
+        }
+        [output] if resolved(output) == resolved(residual) => "and the output need different names",
+        [_] => return Ok(()),
+        _ => "names one file, so it takes one input",
+    };
+    bail!(UsageError(format!("--residual {fault}")))
+}
+
 fn open_engine(args: &RestoreArgs) -> Result<Engine> {
     let engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     let adapter = engine.adapter();
@@ -84,31 +90,72 @@ fn open_engine(args: &RestoreArgs) -> Result<Engine> {
 }
 
 impl Run<'_> {
-    fn options(&self) -> Options<'_> {
-        self.args
-            .options()
-            .reference(self.reference.as_ref())
-            .mask(self.mask.as_ref())
-            .psf(self.psf.as_ref())
+    fn restore(&self, engine: &mut Engine, input: &Path, output: &Path) -> Result<Done> {
+        let args = self.args;
+        let failure = || format!("cannot restore {}", input.display());
+        let mut stack = args.files.read_input(input)?;
+        let saving = args.files.saving();
+        stack.check_writable(output, &saving).with_context(failure)?;
+        if let Some(path) = &args.residual {
+            stack.check_writable(path, &Saving::default().depth(SampleType::F32))?;
+            Destination::File(path).prepare(path, args.force)?;
+        }
+        self.destination.prepare(output, args.force)?;
+
+        let bar = terminal::Bar::new(input, args.quiet);
+        let (done, residuals) = self.solve(engine, &mut stack, &bar).with_context(failure)?;
+        let rule = done.rule.map_or("given".into(), terminal::name);
+        let method = format!("prior {}, alpha {rule}", terminal::name(done.prior));
+        // The output comes last, since it is what marks an input as done.
+        if let Some(path) = &args.residual {
+            let saving = Saving::default().depth(SampleType::F32);
+            let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };
+            residual.write(path, &saving.history(format!("residual of {method}")))?;
+        }
+        stack.write(output, &saving.history(format!("restored with {method}")))?;
+        Ok(done)
     }
 
-    fn restore(&self, engine: &mut Engine, input: &Path, output: &Path) -> Result<Done> {
-        let (noisy, metadata) = io::read(input)?;
-        self.destination.prepare(output, self.args.force)?;
-        let options = self.options().orientation(metadata.orientation());
-        let bar = terminal::Bar::new(input, self.args.quiet);
-        let restored = engine
-            .restore_with_progress(&noisy, &options, |progress| bar.show(progress))
-            .with_context(|| format!("cannot restore {}", input.display()))?;
-        let judge = |reference| -> Result<Quality> {
-            let error = |image| denoise_image::mean_squared_error(reference, image);
-            Ok(Quality {
-                comparison: denoise_image::compare(reference, &restored.image)?,
-                isnr: 10.0 * (error(&noisy)? / error(&restored.image)?).log10(),
-            })
+    /// Puts the results into `stack`, and returns the residuals.
+    fn solve(
+        &self,
+        engine: &mut Engine,
+        stack: &mut Stack,
+        bar: &terminal::Bar,
+    ) -> Result<(Done, Vec<Plane>)> {
+        let Self { args, references, masks, .. } = self;
+        if !references.is_empty() {
+            quality::check_same_count(&stack.planes, references)
+                .context("the reference does not match")?;
+        }
+        let (count, metadata) = (stack.planes.len(), &stack.metadata);
+        ensure!(
+            masks.len() <= 1 || masks.len() == count,
+            "the mask has {} planes, and needs 1 or {count}",
+            masks.len()
+        );
+        let is_auto = args.channels == Channels::Auto;
+        let options = args
+            .options()
+            .psf(self.psf.as_ref())
+            .orientation(metadata.orientation())
+            .transfer(args.blur.transfer(metadata))
+            .channels(if is_auto { metadata.channels() } else { args.channels });
+        let task =
+            Task { options, alphas: args.alpha.as_deref().unwrap_or_default(), references, masks };
+
+        let series = stack.series();
+        let composite = Composite::of(stack).filter(|_| args.channels == Channels::Rgb);
+        let Some(composite) = composite else {
+            return task.run(engine, &mut stack.planes, &series, bar);
         };
-        let quality = self.reference.as_ref().map(judge).transpose()?;
-        io::write(output, &restored.image, &metadata)?;
-        Ok(Done { noisy, restored, quality })
+        ensure!(masks.len() <= 1, "with --channels rgb, the mask needs to have one plane");
+        let references = if references.is_empty() { vec![] } else { composite.join(references)? };
+        let mut planes = composite.join(&std::mem::take(&mut stack.planes))?;
+        let series = [(0..planes.len()).collect()];
+        let task = Task { references: &references, ..task };
+        let (done, residuals) = task.run(engine, &mut planes, &series, bar)?;
+        stack.planes = composite.split(&planes)?;
+        Ok((done, composite.split(&residuals)?))
     }
 }

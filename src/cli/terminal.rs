@@ -1,9 +1,11 @@
 //! Messages and progress for people, on stderr.
 
 use super::args::RestoreArgs;
-use super::restore::{Done, Record};
+use super::planes::Done;
+use super::quality::Quality;
+use super::restore::Record;
 use clap::ValueEnum;
-use denoise_image::{Noise, NoiseReport, Progress, Stage};
+use denoise_image::{Noise, NoiseReport, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Arguments;
 use std::io::Write;
@@ -30,30 +32,36 @@ pub fn summarise(record: &Record, args: &RestoreArgs) {
         Ok(Some(done)) => {
             if !args.quiet {
                 let (seconds, adapter) = (record.seconds, record.adapter);
-                say(format_args!("{input} → {output} in {seconds:.2} s on {adapter}"));
+                let planes = if done.planes > 1 {
+                    format!(" ({} planes)", done.planes)
+                } else {
+                    String::new()
+                };
+                say(format_args!("{input} → {output}{planes} in {seconds:.2} s on {adapter}"));
                 describe(done, args.noise() != Noise::Estimated);
             }
-            for warning in &done.restored.warnings {
+            for warning in &done.warnings {
                 say(format_args!("warning: {input}: {warning}"));
             }
         }
     }
 }
 
-fn describe(Done { restored, quality, .. }: &Done, is_sigma_given: bool) {
-    let prior = name(restored.prior);
-    let rule = restored.rule.map_or("given".into(), name);
+fn describe(done: &Done, is_sigma_given: bool) {
+    let prior = name(done.prior);
+    let rule = done.rule.map_or("given".into(), name);
     let source = if is_sigma_given { "given" } else { "estimated" };
-    let width = restored.channels.iter().map(|channel| channel.name.len()).max().unwrap_or(0);
-    for channel in &restored.channels {
+    let has_series = done.channels.iter().any(|&(series, _)| series > 0);
+    let width = done.channels.iter().map(|(_, channel)| channel.name.len()).max().unwrap_or(0);
+    for (series, channel) in &done.channels {
         let [sigma, alpha] = [channel.sigma, channel.alpha].map(rounded);
         let (noise, channel) = (noise_traits(&channel.noise), channel.name);
+        let series = if has_series { format!("series {series}  ") } else { String::new() };
         say(format_args!(
-            "  {channel:width$}  σ {sigma} ({source}{noise})  α {alpha} ({prior}, {rule})"
+            "  {series}{channel:width$}  σ {sigma} ({source}{noise})  α {alpha} ({prior}, {rule})"
         ));
     }
-    if let Some(quality) = quality {
-        let (psnr, ssim, isnr) = (quality.comparison.psnr, quality.comparison.ssim, quality.isnr);
+    if let Some(Quality { psnr, ssim, isnr }) = done.quality {
         say(format_args!("  PSNR {psnr:.2} dB  SSIM {ssim:.4}  ISNR {isnr:.2} dB"));
     }
 }
@@ -72,7 +80,7 @@ fn noise_traits(noise: &NoiseReport) -> String {
 }
 
 /// The name that the command line uses.
-fn name(value: impl ValueEnum) -> String {
+pub fn name(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
@@ -96,8 +104,8 @@ impl Bar {
         Self(bar.with_prefix(printable(&name)).with_finish(ProgressFinish::AndClear))
     }
 
-    pub fn show(&self, progress: Progress) {
-        self.0.set_position((progress.fraction * Self::STEPS as f64) as u64);
-        self.0.set_message(if progress.stage == Stage::Search { "choosing α" } else { "solving" });
+    pub fn show(&self, stage: Stage, fraction: f64) {
+        self.0.set_position((fraction * Self::STEPS as f64) as u64);
+        self.0.set_message(if stage == Stage::Search { "choosing α" } else { "solving" });
     }
 }

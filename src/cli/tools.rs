@@ -2,9 +2,11 @@
 
 use super::args::{CompareArgs, DegradeArgs};
 use super::outputs::Destination;
+use super::quality::{Quality, Scores, check_same_count};
 use super::{json, terminal};
 use anyhow::{Context, Result};
-use denoise_image::{AdapterInfo, Comparison, Image, add_blur, add_noise, io, sigma_for_bsnr};
+use denoise_image::io::Stack;
+use denoise_image::{AdapterInfo, Image, SampleType, add_blur, add_noise, sigma_for_bsnr};
 use std::io::{Write, stdout};
 
 pub fn adapters() -> Result<()> {
@@ -20,25 +22,50 @@ pub fn adapters() -> Result<()> {
 
 pub fn degrade(args: &DegradeArgs) -> Result<()> {
     let destination = Destination::file(&args.output)?;
-    destination.plan(std::slice::from_ref(&args.clean), &[&args.blur.psf])?;
-    let (clean, metadata) = io::read(&args.clean)?;
-    let psf = args.blur.load()?.map(|psf| psf.as_stored(metadata.orientation()));
-    let blurred = psf.map(|psf| add_blur(&clean, &psf, args.blur.border));
-    let blurred = blurred.as_ref().unwrap_or(&clean);
-    let from_bsnr = || args.bsnr.map(|bsnr| sigma_for_bsnr(blurred, bsnr));
-    let sigma = args.sigma.or_else(from_bsnr).unwrap_or_default();
-    let noisy = add_noise(blurred, sigma, args.seed)?;
-    let noisy = Image::from_values(clean.shape(), clean.sample_type(), noisy.values())?;
+    destination.plan(std::slice::from_ref(&args.clean), &[&args.blur.psf], None)?;
+    let mut stack = args.files.read_input(&args.clean)?;
+    let saving = args.files.saving().history("degraded for testing");
+    stack.check_writable(&args.output, &saving)?;
     destination.prepare(&args.output, args.force)?;
-    io::write(&args.output, &noisy, &metadata)?;
+    let psf = args.blur.load()?.map(|psf| psf.as_stored(stack.metadata.orientation()));
+    let transfer = args.blur.transfer(&stack.metadata);
+
+    let mut types = Vec::new();
+    for plane in &mut stack.planes {
+        let (clean, stored) = (&plane.image, plane.image.sample_type());
+        // Refuses a type that is too narrow for the clean samples. Only the noise may saturate.
+        args.files.depth.map(|depth| clean.converted(depth)).transpose()?;
+        types.push(args.files.depth.unwrap_or(stored));
+        if let Some(psf) = &psf {
+            let light = add_blur(&transfer.decode(clean), psf, args.blur.border);
+            plane.image = transfer.encode(&light, stored);
+        }
+    }
+    let from_bsnr = |bsnr| {
+        let variances = stack.planes.iter().map(|plane| sigma_for_bsnr(&plane.image, bsnr).powi(2));
+        (variances.sum::<f64>() / stack.planes.len() as f64).sqrt()
+    };
+    let sigma = args.sigma.or_else(|| args.bsnr.map(from_bsnr)).unwrap_or_default();
+    for (index, (plane, sample_type)) in (0_u64..).zip(stack.planes.iter_mut().zip(types)) {
+        let exact = plane.image.converted(SampleType::F64)?;
+        let noisy = add_noise(&exact, sigma, args.seed ^ (index << 32))?;
+        plane.image = Image::from_values(noisy.shape(), sample_type, noisy.values())?;
+    }
+    stack.write(&args.output, &saving)?;
     let (clean, output) = (args.clean.display(), args.output.display());
     terminal::say(format_args!("{clean} → {output} with σ {}", terminal::rounded(sigma)));
     Ok(())
 }
 
 pub fn compare(args: &CompareArgs) -> Result<()> {
-    let ((a, _), (b, _)) = (io::read(&args.a)?, io::read(&args.b)?);
-    let Comparison { psnr, ssim, .. } = denoise_image::compare(&a, &b).with_context(|| {
+    let (a, b) = (Stack::read(&args.a)?.planes, Stack::read(&args.b)?.planes);
+    let judge = || {
+        check_same_count(&a, &b)?;
+        let mut scores = Scores::default();
+        a.iter().zip(&b).try_for_each(|(a, b)| scores.add(&a.image, &b.image, &b.image))?;
+        scores.quality().context("there are no planes")
+    };
+    let Quality { psnr, ssim, .. } = judge().with_context(|| {
         format!("cannot compare {} with {}", args.a.display(), args.b.display())
     })?;
     if args.json {

@@ -1,13 +1,16 @@
-//! NumPy's array files.
+//! NumPy's array files, as plain arrays and as planes.
 
-use super::raw::{self, Number};
-use super::{Cause, reading, write_whole};
+use super::file::{self, Input, reading};
+use super::interleave::Block;
+use super::limits::{Tally, count};
+use super::metadata::Native;
+use super::raw::{self, Number, Storage};
+use super::stack::Axis;
+use super::{Cause, Metadata, Saving, Stack, write_whole};
 use crate::raster::with_samples;
-use crate::{Result, SampleType, Samples};
-use half::f16;
+use crate::{Image, Layout, Result, SampleType, Samples};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
-use std::fs::File;
-use std::io::{BufReader, Read, Seek, Write};
+use std::io::{BufRead, Seek, Write};
 use std::path::Path;
 
 /// Reads a `.npy` file of real numbers or booleans: its shape, and its values in C order.
@@ -15,14 +18,13 @@ use std::path::Path;
 /// # Errors
 /// [`Error::Read`](crate::Error::Read), with the cause.
 pub fn read_array(path: impl AsRef<Path>) -> Result<(Vec<usize>, Vec<f64>)> {
-    reading(path.as_ref(), |file| {
-        let array = Array::open(file)?;
-        let shape = array.shape.clone();
-        let values = match array.samples()? {
+    reading(path.as_ref(), |mut file| {
+        let header = Header::read(&mut file)?;
+        let values = match header.read_samples(file)? {
             Samples::F64(values) => values,
             other => with_samples!(other, values => values.into_iter().map(f64::from).collect()),
         };
-        Ok((shape, values))
+        Ok((header.shape, values))
     })
 }
 
@@ -32,45 +34,25 @@ pub fn read_array(path: impl AsRef<Path>) -> Result<(Vec<usize>, Vec<f64>)> {
 /// [`Error::Write`](crate::Error::Write), also if the values do not fill the shape.
 pub fn write_array(path: impl AsRef<Path>, shape: &[usize], values: &[f64]) -> Result<()> {
     write_whole(path, |file| {
-        if count(shape) != Some(values.len()) {
+        if count(shape) != values.len() {
             return Err(format!("{} values do not fit the shape {shape:?}", values.len()).into());
         }
-        write_header(file, shape, SampleType::F64)?;
+        write_header(file, shape, Storage::of(SampleType::F64, cfg!(target_endian = "big")))?;
         Ok(file.write_all(bytemuck::cast_slice(values))?)
     })
 }
 
-fn count(shape: &[usize]) -> Option<usize> {
-    shape.iter().try_fold(1_usize, |count, &length| count.checked_mul(length))
-}
-
-fn write_header(file: &mut impl Write, shape: &[usize], of_type: SampleType) -> Result<(), Cause> {
-    let letter = match Number::of(of_type) {
-        Number::Unsigned => 'u',
-        Number::Signed => 'i',
-        Number::Float => 'f',
-    };
-    let order = if of_type.bytes() == 1 { "|" } else { Endianness::of_machine().to_str() };
-    let dtype = DType::Plain(format!("{order}{letter}{}", of_type.bytes()).parse()?);
-    let shape: Vec<_> = shape.iter().map(|&length| length as u64).collect();
-    WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(file).write_header_only()?;
-    Ok(())
-}
-
-/// A file whose header has been read and checked against its length.
-struct Array {
-    file: BufReader<File>,
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Header {
     shape: Vec<usize>,
-    count: usize,
-    number: Number,
-    sample_bytes: usize,
-    is_big_endian: bool,
+    storage: Storage,
     order: Order,
 }
 
-impl Array {
-    fn open(mut file: BufReader<File>) -> Result<Self, Cause> {
-        let header = NpyHeader::from_reader(&mut file)
+impl Header {
+    fn read(file: &mut Input) -> Result<Self, Cause> {
+        check_brackets(file.fill_buf()?)?;
+        let header = NpyHeader::from_reader(file)
             .map_err(|error| format!("it is not an NPY file, or is damaged: {error}"))?;
         let not_real = || format!("it holds {}, not real numbers", header.dtype().descr());
         let DType::Plain(dtype) = header.dtype() else { return Err(not_real().into()) };
@@ -80,43 +62,55 @@ impl Array {
             TypeChar::Float => Number::Float,
             _ => return Err(not_real().into()),
         };
-        let shape: Vec<_> = header.shape().iter().map(|&length| length as usize).collect();
-        let sample_bytes = dtype.size_field() as usize;
-        let present = file.get_ref().metadata()?.len().saturating_sub(file.stream_position()?);
-        let count = count(&shape)
-            .filter(|count| count.saturating_mul(sample_bytes) as u64 <= present)
-            .ok_or_else(|| format!("the NPY file is truncated: its shape is {shape:?}"))?;
         let is_big_endian = dtype.endianness() == Endianness::Big;
-        Ok(Self { file, shape, count, number, sample_bytes, is_big_endian, order: header.order() })
+        Ok(Self {
+            shape: header.shape().iter().map(|&length| length as usize).collect(),
+            storage: Storage { number, bytes: dtype.size_field() as usize, is_big_endian },
+            order: header.order(),
+        })
     }
 
-    /// In C order. Half floats widen to 32 bits, and 64-bit integers become 64-bit floats.
-    fn samples(mut self) -> Result<Samples, Cause> {
-        let mut samples = match (self.number, self.sample_bytes) {
-            (Number::Float, 2) => Samples::F32(self.convert(|b| f16::from_ne_bytes(b).to_f32())?),
-            (Number::Signed, 8) => Samples::F64(self.convert(|b| i64::from_ne_bytes(b) as f64)?),
-            (Number::Unsigned, 8) => Samples::F64(self.convert(|b| u64::from_ne_bytes(b) as f64)?),
-            (number, bytes) => {
-                let unsupported = || format!("{}-bit numbers are not supported", 8 * bytes);
-                let sample_type = number.with_bytes(bytes).ok_or_else(unsupported)?;
-                raw::read(&mut self.file, sample_type, self.count, self.is_big_endian)?
-            }
-        };
+    /// In C order.
+    fn read_samples(&self, mut file: Input) -> Result<Samples, Cause> {
+        let present = file::length(&file)?.saturating_sub(file.stream_position()?);
+        if count(&self.shape).saturating_mul(self.storage.bytes) as u64 > present {
+            return Err(format!("the NPY file is truncated: its shape is {:?}", self.shape).into());
+        }
+        let mut samples = self.storage.read(file, count(&self.shape))?;
         if self.order == Order::Fortran {
             with_samples!(&mut samples, values => *values = in_c_order(values, &self.shape));
         }
         Ok(samples)
     }
 
-    fn convert<const N: usize, T>(&mut self, to: fn([u8; N]) -> T) -> Result<Vec<T>, Cause> {
-        let next = |_| {
-            let mut bytes = [0; N];
-            self.file.read_exact(&mut bytes)?;
-            raw::reorder(&mut bytes, N, self.is_big_endian);
-            Ok(to(bytes))
+    /// The outer axes, and the block at each of their places. A short last axis holds channels.
+    fn planes(&self) -> Result<(&[usize], Block), Cause> {
+        let (outer, size, layouts) = match self.shape[..] {
+            [ref outer @ .., height, width, channels @ 1..=4] => {
+                let layouts = match channels {
+                    3 => vec![Layout::Rgb],
+                    4 => vec![Layout::Rgba],
+                    _ => vec![Layout::Grey; channels],
+                };
+                (outer, [width, height], layouts)
+            }
+            [ref outer @ .., height, width] => (outer, [width, height], vec![Layout::Grey]),
+            _ => return Err("it has fewer than two axes; `solve` takes 1-D signals".into()),
         };
-        (0..self.count).map(next).collect()
+        Ok((outer, Block { size, layouts, is_planar: false }))
     }
+}
+
+/// The header's parser takes time that grows exponentially with the depth of its brackets.
+fn check_brackets(start: &[u8]) -> Result<(), Cause> {
+    const MAX_BRACKETS: usize = 6;
+    let header = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
+    if start.starts_with(b"\x93NUMPY")
+        && header.filter(|byte| b"([{".contains(byte)).count() > MAX_BRACKETS
+    {
+        return Err("it holds records, not real numbers".into());
+    }
+    Ok(())
 }
 
 fn in_c_order<T: Copy>(fortran: &[T], shape: &[usize]) -> Vec<T> {
@@ -127,4 +121,72 @@ fn in_c_order<T: Copy>(fortran: &[T], shape: &[usize]) -> Vec<T> {
         fortran[shape.iter().rev().fold((index, 0), step).1]
     };
     (0..fortran.len()).map(source).collect()
+}
+
+fn write_header(file: &mut impl Write, shape: &[usize], storage: Storage) -> Result<(), Cause> {
+    let letter = match storage.number {
+        Number::Unsigned => 'u',
+        Number::Signed => 'i',
+        Number::Float => 'f',
+    };
+    let order = match storage {
+        Storage { bytes: 1, .. } => '|',
+        Storage { is_big_endian: true, .. } => '>',
+        _ => '<',
+    };
+    let dtype = DType::Plain(format!("{order}{letter}{}", storage.bytes).parse()?);
+    let shape: Vec<_> = shape.iter().map(|&length| length as u64).collect();
+    WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(file).write_header_only()?;
+    Ok(())
+}
+
+pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
+    let header = Header::read(&mut file)?;
+    let (outer, block) = header.planes()?;
+    let (blocks, parts) = (count(outer), block.layouts.len());
+    Tally::default().add(block.size, blocks.saturating_mul(parts))?;
+    let samples = header.read_samples(file)?;
+    if header.storage.may_have_rounded(&samples) {
+        return Err("its 64-bit integers are too large to be kept exactly".into());
+    }
+    let images: Vec<_> = match blocks {
+        1 => vec![block.split(samples)?],
+        _ => (0..blocks).map(|index| block.split_nth(&samples, index)).collect::<Result<_, _>>()?,
+    };
+    let mut axes = if block.channels() > 1 { Axis::unnamed(outer) } else { Axis::of_array(outer) };
+    axes.extend((parts > 1).then_some(Axis { length: parts, parts_series: true }));
+    let metadata = Metadata {
+        axes: axes.iter().map(|axis| axis.length).collect(),
+        native: Native::Npy(header),
+        ..Metadata::default()
+    };
+    let keys = (0..).map(|index| Axis::series_of(&axes, index));
+    Ok(Stack::new(images.into_iter().flatten().zip(keys), metadata))
+}
+
+pub(super) fn encode(
+    file: &mut impl Write,
+    planes: &[&Image],
+    metadata: &Metadata,
+    saving: &Saving,
+) -> Result<(), Cause> {
+    let sample_type = planes[0].sample_type();
+    let mut form = (metadata.array_shape(planes), Block::of(planes[0], false));
+    let mut storage = Storage::of(sample_type, false);
+    if let Native::Npy(header) = &metadata.native {
+        storage = header.storage.kept_for(sample_type, saving.depth);
+        let (outer, block) = header.planes()?;
+        let parts = block.layouts.len();
+        if count(outer) * parts == planes.len() && block.takes(&planes[..parts]) {
+            form = (header.shape.clone(), block);
+        }
+    }
+    let (shape, block) = form;
+    write_header(file, &shape, storage)?;
+    for images in planes.chunks(block.layouts.len()) {
+        for run in raw::bytes(&*block.join(images)?).chunks(raw::RUN_BYTES) {
+            file.write_all(&storage.narrow(run))?;
+        }
+    }
+    Ok(())
 }

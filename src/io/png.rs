@@ -1,14 +1,20 @@
 //! PNG samples, and the chunks that travel with them.
 
-use super::{Cause, MAX_PIXELS, Metadata};
-use crate::{Image, Layout, Samples, Shape};
+use super::file::Input;
+use super::limits::Tally;
+use super::metadata::Native;
+use super::raw::{self, Storage};
+use super::{Cause, Metadata, Stack};
+use crate::{Image, Layout, SampleType, Shape};
 use png::chunk::{ChunkType, is_critical, safe_to_copy};
-use png::{BitDepth, ColorType, DecodingError};
+use png::{BitDepth, ColorType, DecodingError, Info, PixelDimensions, Unit};
 use std::borrow::Cow;
-use std::io::{Cursor, ErrorKind, Write};
+use std::io::{BufRead, ErrorKind, Read, Seek, Write};
 
-const SIGNATURE_BYTES: usize = 8;
-const CHECKSUM_BYTES: usize = 4;
+const SIGNATURE_BYTES: u64 = 8;
+const CHECKSUM_BYTES: i64 = 4;
+const XMP_KEYWORD: &str = "XML:com.adobe.xmp";
+const DESCRIPTION_KEYWORD: &str = "Description";
 
 /// Chunks that PNG marks as depending on the pixels, but that denoising leaves true.
 const STILL_TRUE: [&[u8; 4]; 12] = [
@@ -25,62 +31,63 @@ const COLOUR_TYPES: [(ColorType, Layout); 4] = [
     (ColorType::Rgba, Layout::Rgba),
 ];
 
-/// An ancillary chunk, byte for byte.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Chunk {
-    name: ChunkType,
-    data: Vec<u8>,
+/// A file's ancillary chunks, byte for byte, and the encoding that they go with.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Chunks {
+    encoding: (ColorType, BitDepth),
+    list: Vec<(ChunkType, Vec<u8>)>,
 }
 
-impl Chunk {
-    pub fn exif(&self) -> Option<&[u8]> {
-        (self.name == png::chunk::eXIf).then_some(&self.data)
-    }
-}
-
-pub(super) fn decode(bytes: &[u8]) -> Result<(Image, Metadata), Cause> {
-    // The limit would count the chunks too, and they are no larger than the file.
-    let limits = png::Limits { bytes: usize::MAX };
-    let mut decoder = png::Decoder::new_with_limits(Cursor::new(bytes), limits);
+pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
+    let mut decoder = png::Decoder::new_with_limits(&mut file, png::Limits { bytes: 1 << 30 });
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
-    decoder.set_ignore_iccp_chunk(true);
 
     let header = decoder.read_header_info().map_err(describe)?;
     let stored_encoding = (header.color_type, header.bit_depth);
     let (width, height) = (header.width as usize, header.height as usize);
-    if width.saturating_mul(height) > MAX_PIXELS {
-        return Err(
-            format!("its {width}×{height} pixels are over the limit of {MAX_PIXELS}").into()
-        );
-    }
+    Tally::default().add([width, height], 1)?;
     let mut reader = decoder.read_info().map_err(describe)?;
     if reader.info().animation_control.is_some_and(|animation| animation.num_frames > 1) {
         return Err("it is an animated PNG, and all frames but one would be lost".into());
     }
 
-    let encoding @ (colour_type, depth) = reader.output_color_type();
+    let (colour_type, depth) = reader.output_color_type();
     let layout =
         COLOUR_TYPES.iter().find(|pair| pair.0 == colour_type).ok_or("it has no palette")?.1;
-    let count = width * height * layout.channels();
-    let samples = if depth == BitDepth::Sixteen {
-        let mut values = vec![0_u16; count];
-        reader.next_frame(bytemuck::cast_slice_mut(&mut values)).map_err(describe)?;
-        values.iter_mut().for_each(|value| *value = u16::from_be(*value));
-        Samples::U16(values)
-    } else {
-        let mut values = vec![0; count];
-        reader.next_frame(&mut values).map_err(describe)?;
-        Samples::U8(values)
-    };
+    let sample_type = if depth == BitDepth::Sixteen { SampleType::U16 } else { SampleType::U8 };
+    let mut samples = raw::zeros(sample_type, width * height * layout.channels())?;
+    reader.next_frame(raw::bytes_mut(&mut samples)).map_err(describe)?;
+    raw::reorder(raw::bytes_mut(&mut samples), sample_type.bytes(), true);
+    let image = Image::new(Shape::new(width, height, layout), samples)?;
 
-    let is_kept = |name: ChunkType| {
-        let is_tied = TIED_TO_ENCODING.contains(&&name.0) && encoding == stored_encoding;
-        !is_critical(name) && (safe_to_copy(name) || STILL_TRUE.contains(&&name.0) || is_tied)
+    let colour_and_size = colour_and_size(reader.info());
+    let chunks = Chunks { encoding: stored_encoding, list: read_chunks(file)? };
+    let exif = chunks.named(png::chunk::eXIf).next().map(<[u8]>::to_vec);
+    let metadata = Metadata {
+        exif,
+        xmp: chunks.text(XMP_KEYWORD).map(String::into_bytes),
+        description: chunks.text(DESCRIPTION_KEYWORD),
+        native: Native::Png(chunks),
+        ..colour_and_size
     };
-    let kept = chunks(bytes).filter(|&(name, _)| is_kept(name));
-    let png_chunks = kept.map(|(name, data)| Chunk { name, data: data.to_vec() }).collect();
-    Ok((Image::new(Shape::new(width, height, layout), samples)?, Metadata { png_chunks }))
+    Ok(Stack::new([(image, ())], metadata))
+}
+
+fn colour_and_size(info: &Info) -> Metadata {
+    const LINEAR_TRANSFER_CODE: u8 = 8;
+    // Exponents that are nearer to sRGB's 0.45 than to 1.
+    let is_curved = info.gama_chunk.is_some_and(|gamma| gamma.into_value() < 0.7);
+    let size = info.pixel_dims.filter(|size| size.unit == Unit::Meter);
+    Metadata {
+        icc: info.icc_profile.as_deref().map(<[u8]>::to_vec),
+        pixels_per_metre: size.map(|size| [size.xppu, size.yppu].map(f64::from)),
+        has_tone_curve: match info.coding_independent_code_points {
+            Some(codes) => codes.transfer_function != LINEAR_TRANSFER_CODE,
+            None => info.srgb.is_some() || is_curved,
+        },
+        ..Metadata::default()
+    }
 }
 
 fn describe(error: DecodingError) -> String {
@@ -93,39 +100,95 @@ fn describe(error: DecodingError) -> String {
 }
 
 /// The decoder parses only the chunks that it knows, and the encoder writes fewer still.
-fn chunks(file: &[u8]) -> impl Iterator<Item = (ChunkType, &[u8])> {
-    let mut rest = &file[SIGNATURE_BYTES..];
-    let next = move || {
-        let (length, after_length) = rest.split_first_chunk()?;
-        let (name, after_name) = after_length.split_first_chunk()?;
-        let (data, after_data) =
-            after_name.split_at_checked(u32::from_be_bytes(*length) as usize)?;
-        rest = after_data.get(CHECKSUM_BYTES..)?;
-        Some((ChunkType(*name), data))
-    };
-    std::iter::from_fn(next).take_while(|&(name, _)| name != png::chunk::IEND)
+fn read_chunks(mut file: Input) -> Result<Vec<(ChunkType, Vec<u8>)>, Cause> {
+    file.seek(std::io::SeekFrom::Start(SIGNATURE_BYTES))?;
+    let mut chunks = Vec::new();
+    let mut head = [[0; 4]; 2];
+    while file.read_exact(head.as_flattened_mut()).is_ok() && &head[1] != b"IEND" {
+        let (length, name) = (u32::from_be_bytes(head[0]), ChunkType(head[1]));
+        let is_known = STILL_TRUE.contains(&&name.0) || TIED_TO_ENCODING.contains(&&name.0);
+        let mut data = Vec::new();
+        if !is_critical(name) && (safe_to_copy(name) || is_known) {
+            if file.by_ref().take(length.into()).read_to_end(&mut data)? < length as usize {
+                return Err("the PNG file is truncated".into());
+            }
+            chunks.push((name, data));
+        } else {
+            file.seek_relative(length.into())?;
+        }
+        file.seek_relative(CHECKSUM_BYTES)?;
+    }
+    Ok(chunks)
+}
+
+impl Chunks {
+    fn named(&self, name: ChunkType) -> impl Iterator<Item = &[u8]> {
+        self.list.iter().filter(move |chunk| chunk.0 == name).map(|chunk| &chunk.1[..])
+    }
+
+    /// The text under `keyword`, if it is not compressed.
+    fn text(&self, keyword: &str) -> Option<String> {
+        let under = |name| {
+            self.named(name)
+                .find_map(|data| data.strip_prefix(keyword.as_bytes())?.strip_prefix(b"\0"))
+        };
+        let latin =
+            under(png::chunk::tEXt).map(|text| text.iter().map(|&b| char::from(b)).collect());
+        latin.or_else(|| {
+            let mut rest = under(png::chunk::iTXt)?.strip_prefix(b"\0\0")?;
+            // Past the language and the translated keyword.
+            rest.skip_until(0).and_then(|_| rest.skip_until(0)).ok()?;
+            String::from_utf8(rest.to_vec()).ok()
+        })
+    }
 }
 
 pub(super) fn encode(file: impl Write, image: &Image, metadata: &Metadata) -> Result<(), Cause> {
-    let (depth, bytes): (_, Cow<[u8]>) = match image.samples() {
-        Samples::U8(values) => (BitDepth::Eight, values.into()),
-        Samples::U16(values) => {
-            (BitDepth::Sixteen, values.iter().flat_map(|v| v.to_be_bytes()).collect())
-        }
-        _ => return Err(format!("PNG cannot hold {} samples", image.sample_type()).into()),
-    };
     let shape = image.shape();
     let colour_type = COLOUR_TYPES.iter().find(|pair| pair.1 == shape.layout);
-    let mut encoder = png::Encoder::new(file, shape.width.try_into()?, shape.height.try_into()?);
-    encoder.set_color(colour_type.ok_or("PNG cannot hold these channels")?.0);
-    encoder.set_depth(depth);
+    let mut info = Info::with_size(shape.width.try_into()?, shape.height.try_into()?);
+    info.color_type = colour_type.ok_or("PNG cannot hold these channels")?.0;
+    info.bit_depth =
+        if image.sample_type().bytes() == 2 { BitDepth::Sixteen } else { BitDepth::Eight };
+    let encoding = (info.color_type, info.bit_depth);
+
+    let chunks = if let Native::Png(chunks) = &metadata.native { Some(chunks) } else { None };
+    if chunks.is_none() {
+        add_foreign(&mut info, metadata);
+    }
+    let mut encoder = png::Encoder::with_info(file, info)?;
     // The next level up would take longer than the denoising.
     encoder.set_compression(png::Compression::Fast);
-
     let mut writer = encoder.write_header()?;
-    for chunk in &metadata.png_chunks {
-        writer.write_chunk(chunk.name, &chunk.data)?;
+    for Chunks { encoding: stored_encoding, list } in chunks.iter() {
+        for (name, data) in list {
+            if encoding == *stored_encoding || !TIED_TO_ENCODING.contains(&&name.0) {
+                writer.write_chunk(*name, data)?;
+            }
+        }
     }
+    let bytes = match image.sample_type() {
+        SampleType::U8 => Cow::Borrowed(image.bytes()),
+        wider => Cow::Owned(Storage::of(wider, true).narrow(image.bytes())),
+    };
     writer.write_image_data(&bytes)?;
     Ok(writer.finish()?)
+}
+
+/// Adds the metadata of another format.
+fn add_foreign<'a>(info: &mut Info<'a>, metadata: &'a Metadata) {
+    info.icc_profile = metadata.icc.as_deref().map(Cow::Borrowed);
+    info.exif_metadata = metadata.exif.as_deref().map(Cow::Borrowed);
+    info.pixel_dims = metadata.pixels_per_metre.and_then(|resolution| {
+        let [xppu, yppu] = resolution.map(|pixels| pixels.round() as u32);
+        let is_held = [xppu, yppu].iter().all(|pixels| (1..1 << 31).contains(pixels));
+        is_held.then_some(PixelDimensions { xppu, yppu, unit: Unit::Meter })
+    });
+    let xmp = metadata.xmp.as_deref().map(String::from_utf8_lossy);
+    let texts =
+        [(XMP_KEYWORD, xmp.as_deref()), (DESCRIPTION_KEYWORD, metadata.description.as_deref())];
+    let chunk = |(keyword, text): (&str, Option<&str>)| {
+        Some(png::text_metadata::ITXtChunk::new(keyword, text?))
+    };
+    info.utf8_text = texts.into_iter().filter_map(chunk).collect();
 }

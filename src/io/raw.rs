@@ -3,7 +3,11 @@
 use super::Cause;
 use crate::raster::with_samples;
 use crate::{SampleType, Samples};
+use half::f16;
 use std::io::Read;
+
+/// Samples are converted for writing in runs of this size, so that no second copy is held.
+pub(super) const RUN_BYTES: usize = 1 << 18;
 
 /// What the bits of a sample mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +42,10 @@ pub(super) fn zeros(sample_type: SampleType, count: usize) -> Result<Samples, Ca
     Ok(samples)
 }
 
+pub(super) fn bytes(samples: &Samples) -> &[u8] {
+    with_samples!(samples, values => bytemuck::cast_slice(values))
+}
+
 pub(super) fn bytes_mut(samples: &mut Samples) -> &mut [u8] {
     with_samples!(samples, values => bytemuck::cast_slice_mut(values))
 }
@@ -56,14 +64,89 @@ pub(super) fn reorder(bytes: &mut [u8], sample_bytes: usize, is_big_endian: bool
     }
 }
 
-pub(super) fn read(
-    mut file: impl Read,
-    sample_type: SampleType,
-    count: usize,
-    is_big_endian: bool,
-) -> Result<Samples, Cause> {
-    let mut samples = zeros(sample_type, count)?;
-    file.read_exact(bytes_mut(&mut samples))?;
-    reorder(bytes_mut(&mut samples), sample_type.bytes(), is_big_endian);
-    Ok(samples)
+/// How a file stores one sample. Images have no half floats or 64-bit integers, so those widen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Storage {
+    pub number: Number,
+    pub bytes: usize,
+    pub is_big_endian: bool,
+}
+
+impl Storage {
+    pub fn of(sample_type: SampleType, is_big_endian: bool) -> Self {
+        Self { number: Number::of(sample_type), bytes: sample_type.bytes(), is_big_endian }
+    }
+
+    /// The type that images use for it.
+    pub fn sample_type(self) -> Result<SampleType, Cause> {
+        match (self.number, self.bytes) {
+            (Number::Float, 2) => Ok(SampleType::F32),
+            (_, 8) => Ok(SampleType::F64),
+            (number, bytes) => Ok(number
+                .with_bytes(bytes)
+                .ok_or_else(|| format!("{}-byte numbers are not supported", self.bytes))?),
+        }
+    }
+
+    /// For writing back samples that were read from it, unless their type has changed or was
+    /// asked for.
+    pub fn kept_for(self, sample_type: SampleType, depth: Option<SampleType>) -> Self {
+        let is_kept = depth.is_none() && self.sample_type().is_ok_and(|own| own == sample_type);
+        if is_kept { self } else { Self::of(sample_type, self.is_big_endian) }
+    }
+
+    /// Whether widening may have rounded one of these samples.
+    pub fn may_have_rounded(self, samples: &Samples) -> bool {
+        let limit = 2_f64.powi(f64::MANTISSA_DIGITS as i32);
+        matches!(samples, Samples::F64(values)
+            if self.number != Number::Float && values.iter().any(|value| value.abs() >= limit))
+    }
+
+    pub fn read(self, mut file: impl Read, count: usize) -> Result<Samples, Cause> {
+        let mut samples = zeros(self.sample_type()?, count)?;
+        let stored = &mut bytes_mut(&mut samples)[..count * self.bytes];
+        file.read_exact(stored)?;
+        reorder(stored, self.bytes, self.is_big_endian);
+        self.widen(&mut samples);
+        Ok(samples)
+    }
+
+    /// In place, from stored numbers in this machine's byte order at the start of `samples`.
+    pub fn widen(self, samples: &mut Samples) {
+        match (samples, self.number) {
+            (Samples::F32(values), _) if self.bytes == 2 => {
+                for index in (0..values.len()).rev() {
+                    values[index] = f16::from_bits(bytemuck::cast_slice(values)[index]).to_f32();
+                }
+            }
+            (Samples::F64(values), Number::Signed) => {
+                values.iter_mut().for_each(|value| *value = value.to_bits() as i64 as f64);
+            }
+            (Samples::F64(values), Number::Unsigned) => {
+                values.iter_mut().for_each(|value| *value = value.to_bits() as f64);
+            }
+            _ => {}
+        }
+    }
+
+    /// The file's bytes for the bytes of samples of [`Self::sample_type`].
+    pub fn narrow(self, samples: &[u8]) -> Vec<u8> {
+        let wide = || samples.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes).round());
+        let half = |&bytes: &[u8; 4]| match f32::from_ne_bytes(bytes) {
+            value if value.is_finite() => f16::from_f32(value).clamp(f16::MIN, f16::MAX),
+            value => f16::from_f32(value),
+        };
+        let mut bytes: Vec<u8> = match (self.number, self.bytes) {
+            (Number::Float, 2) => {
+                samples.as_chunks().0.iter().flat_map(|bytes| half(bytes).to_ne_bytes()).collect()
+            }
+            (Number::Signed, 8) => wide().flat_map(|value| (value as i64).to_ne_bytes()).collect(),
+            (Number::Unsigned, 8) => {
+                wide().flat_map(|value| (value as u64).to_ne_bytes()).collect()
+            }
+            _ => samples.to_vec(),
+        };
+        reorder(&mut bytes, self.bytes, self.is_big_endian);
+        bytes
+    }
 }

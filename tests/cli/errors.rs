@@ -13,7 +13,8 @@ fn bad_files_are_named_with_their_fault() {
     for (bytes, cause) in [
         (&b""[..], "empty"),
         (b"some words", "not a PNG"),
-        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "JPEG"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "JPEG file is truncated"),
+        (b"GIF89a", "image/gif"),
         (&good[..20], "truncated"),
         (&good[..good.len() / 2], "truncated"),
         (&flipped, "damaged"),
@@ -47,6 +48,11 @@ fn wrong_usage_has_status_2() {
         ("--epsilon 0.1", "elastic-net"),
         ("--read-noise 2", "--gain"),
         ("-o out.xyz", "must end in .png"),
+        ("-o out.png --format tiff", "no name for a TIFF file"),
+        ("--quality 0", "1..=100"),
+        ("--residual rest.png", "holds floats"),
+        ("--residual a.tif -o ./a.tif", "different names"),
+        ("clean.png --residual a.tif", "one input"),
         ("clean.png -o out.png", "need a folder"),
         ("./noisy.png", "would both be written"),
     ] {
@@ -64,6 +70,7 @@ fn an_input_is_never_replaced() {
         "noisy.png -o new/../",
         "noisy.png noisy.denoised.png",
         "noisy.png --reference clean.png -o clean.png",
+        "noisy.tif --residual noisy.tif",
         "degrade clean.png --sigma 1 -o ./clean.png",
     ] {
         folder.fail(&format!("{args} --force"), 2, "never replaced");

@@ -1,5 +1,6 @@
 //! The kinds of PNG file, and their metadata.
 
+use crate::build::holds;
 use crate::folder::Folder;
 use crate::support::draw;
 use denoise_image::{Layout, SampleType, Samples, io};
@@ -20,10 +21,6 @@ fn png_file(
     writer.write_chunk(ChunkType(*b"tEXt"), b"Late\0after the pixels").unwrap();
     writer.finish().unwrap();
     bytes
-}
-
-fn holds(file: &[u8], part: &[u8]) -> bool {
-    file.windows(part.len()).any(|window| window == part)
 }
 
 #[test]

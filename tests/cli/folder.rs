@@ -44,6 +44,15 @@ impl Folder {
         io::read(self.path(name)).unwrap().0
     }
 
+    pub fn planes(&self, name: &str) -> Vec<Image> {
+        io::Stack::read(self.path(name))
+            .unwrap()
+            .planes
+            .into_iter()
+            .map(|plane| plane.image)
+            .collect()
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
     }

@@ -103,6 +103,10 @@ fn unusual_names_work() {
     }
     folder.command().args(names.map(|pair| pair.0)).args(["--alpha", "0"]).assert().success();
     assert!(names.iter().all(|(_, output)| folder.image(output) == folder.image("noisy.png")));
+
+    folder.write("c.png", crate::build::jpeg_file([2, 1], &[9, 9], &[]));
+    folder.succeed("c.png --alpha 0");
+    assert!(folder.image("c.denoised.png").values().eq([9.0, 9.0]));
 }
 
 #[test]

@@ -1,14 +1,9 @@
 //! NPY files as plain arrays.
 
+use crate::build::npy_file;
 use denoise_image::io;
 use std::io::Write;
 use tempfile::TempDir;
-
-pub fn npy_file(dtype: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
-    let order = if is_fortran { "True" } else { "False" };
-    let header = format!("{{'descr': '{dtype}', 'fortran_order': {order}, 'shape': {shape}, }}\n");
-    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
-}
 
 fn read(bytes: Vec<u8>) -> denoise_image::Result<(Vec<usize>, Vec<f64>)> {
     let folder = TempDir::new().unwrap();

@@ -1,0 +1,108 @@
+//! The cards of one header. Those that are not set keep their bytes.
+
+use fitsio_pure::checksum::{checksum_blocks, encode_checksum};
+use fitsio_pure::header::{Card, format_card, format_end_card, parse_card};
+use fitsio_pure::value::Value;
+use fitsio_pure::{BLOCK_SIZE, CARD_SIZE};
+
+const KEYWORD_BYTES: usize = 8;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Header(Vec<[u8; CARD_SIZE]>);
+
+fn has_keyword(card: &[u8; CARD_SIZE], keyword: &str) -> bool {
+    card[..KEYWORD_BYTES].trim_ascii_end() == keyword.as_bytes()
+}
+
+/// FITS allows only printable ASCII, but capture programs write degree signs and accents.
+pub fn printable(byte: u8) -> u8 {
+    if (b' '..=b'~').contains(&byte) { byte } else { b' ' }
+}
+
+impl Header {
+    pub fn new(bytes: &[u8]) -> Self {
+        let cards = bytes.as_chunks().0.iter().take_while(|card| !has_keyword(card, "END"));
+        Self(cards.copied().collect())
+    }
+
+    fn position(&self, keyword: &str) -> Option<usize> {
+        self.0.iter().position(|card| has_keyword(card, keyword))
+    }
+
+    fn card(&self, keyword: &str) -> Option<Card> {
+        parse_card(&self.0[self.position(keyword)?].map(printable)).ok()
+    }
+
+    pub fn has(&self, keyword: &str) -> bool {
+        self.position(keyword).is_some()
+    }
+
+    pub fn number(&self, keyword: &str) -> Option<f64> {
+        match self.card(keyword)?.value? {
+            Value::Integer(number) => Some(number as f64),
+            Value::Float(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self, keyword: &str) -> Option<String> {
+        let Value::String(text) = self.card(keyword)?.value? else { return None };
+        Some(text.trim().into())
+    }
+
+    /// Replaces a card's value and keeps its comment, or adds a card.
+    pub fn set(&mut self, keyword: &str, value: Value) {
+        let comment = self.card(keyword).and_then(|card| card.comment);
+        let card = Card::new(keyword, value).expect("the keyword is valid");
+        let card = format_card(&Card { comment, ..card });
+        match self.position(keyword) {
+            Some(position) => self.0[position] = card,
+            None => self.0.push(card),
+        }
+    }
+
+    /// Leaves a card alone if it has this value.
+    pub fn set_number(&mut self, keyword: &str, number: f64) {
+        let is_integer = number as i64 as f64 == number && number.abs() < i64::MAX as f64;
+        if self.number(keyword) != Some(number) {
+            self.set(
+                keyword,
+                if is_integer { Value::Integer(number as i64) } else { Value::Float(number) },
+            );
+        }
+    }
+
+    pub fn remove(&mut self, keyword: &str) {
+        self.0.retain(|card| !has_keyword(card, keyword));
+    }
+
+    pub fn add_history(&mut self, text: &str) {
+        for line in text.as_bytes().chunks(CARD_SIZE - KEYWORD_BYTES) {
+            let mut card = [b' '; CARD_SIZE];
+            card[..KEYWORD_BYTES].copy_from_slice(b"HISTORY ");
+            card[KEYWORD_BYTES..][..line.len()].copy_from_slice(line);
+            self.0.push(card.map(printable));
+        }
+    }
+
+    /// Renews the checksums that it has. `data` is padded to whole blocks.
+    pub fn stamp(&mut self, data: &[u8]) {
+        if !self.has("DATASUM") && !self.has("CHECKSUM") {
+            return;
+        }
+        let data_sum = checksum_blocks(data);
+        self.set("DATASUM", Value::String(data_sum.to_string()));
+        if self.has("CHECKSUM") {
+            self.set("CHECKSUM", Value::String("0".repeat(16)));
+            let (sum, carry) = checksum_blocks(&self.to_bytes()).overflowing_add(data_sum);
+            let code = encode_checksum(sum + u32::from(carry), true);
+            self.set("CHECKSUM", Value::String(code.map(char::from).iter().collect()));
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = [self.0.as_flattened(), &format_end_card()].concat();
+        bytes.resize(bytes.len().next_multiple_of(BLOCK_SIZE), b' ');
+        bytes
+    }
+}

@@ -1,0 +1,144 @@
+//! Between stored numbers and physical values: BITPIX, BZERO, BSCALE and BLANK.
+
+use super::header::Header;
+use crate::io::Cause;
+use crate::io::raw::{self, Number, Storage};
+use crate::raster::with_samples;
+use crate::{SampleType, Samples};
+
+/// A physical value is `zero + scale × stored`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scaling {
+    pub storage: Storage,
+    zero: f64,
+    scale: f64,
+    /// The stored integer that stands for a missing pixel.
+    blank: Option<f64>,
+}
+
+impl Scaling {
+    pub fn read(header: &Header) -> Result<Self, Cause> {
+        let (number, bits) = match header.number("BITPIX").unwrap_or(0.0) as i64 {
+            8 => (Number::Unsigned, 8),
+            bits @ (16 | 32 | 64) => (Number::Signed, bits),
+            bits @ (-32 | -64) => (Number::Float, -bits),
+            bits => return Err(format!("the FITS file is damaged: BITPIX is {bits}").into()),
+        };
+        let scaling = Self {
+            storage: Storage { number, bytes: bits as usize / 8, is_big_endian: true },
+            zero: header.number("BZERO").unwrap_or(0.0),
+            scale: header.number("BSCALE").unwrap_or(1.0),
+            blank: header.number("BLANK").filter(|_| number != Number::Float),
+        };
+        if !scaling.scale.is_normal() || !scaling.zero.is_finite() {
+            return Err("the FITS file is damaged: BSCALE is zero, or BZERO is not finite".into());
+        }
+        Ok(scaling)
+    }
+
+    /// The standard way to store this type. Bytes are unsigned in FITS, and wider integers signed.
+    pub fn of(sample_type: SampleType) -> Self {
+        let stored = match sample_type {
+            SampleType::I8 => SampleType::U8,
+            SampleType::U16 => SampleType::I16,
+            SampleType::U32 => SampleType::I32,
+            other => other,
+        };
+        let lowest = |of_type: SampleType| of_type.range().map_or(0.0, |[lowest, _]| lowest);
+        let zero = lowest(sample_type) - lowest(stored);
+        Self { storage: Storage::of(stored, true), zero, scale: 1.0, blank: None }
+    }
+
+    pub fn write(self, header: &mut Header) {
+        let sign = if self.storage.number == Number::Float { -1.0 } else { 1.0 };
+        header.set_number("BITPIX", sign * 8.0 * self.storage.bytes as f64);
+        for (keyword, value) in [("BSCALE", self.scale), ("BZERO", self.zero)] {
+            if header.has(keyword) || !self.is_identity() {
+                header.set_number(keyword, value);
+            }
+        }
+        if self.blank.is_none() {
+            header.remove("BLANK");
+        }
+    }
+
+    fn is_identity(self) -> bool {
+        (self.zero, self.scale) == (0.0, 1.0)
+    }
+
+    /// The type that holds the physical values exactly. Only floats can mark a missing pixel.
+    pub fn sample_type(self, has_blanks: bool) -> SampleType {
+        let types = <SampleType as clap::ValueEnum>::value_variants().iter().copied();
+        let mut standard = types.filter(|&known| Self::of(known) == Self { blank: None, ..self });
+        match standard.next() {
+            Some(sample_type) if !has_blanks => sample_type,
+            _ if self.storage.bytes <= 2 && (self.zero / self.scale).abs() < 1e5 => SampleType::F32,
+            _ => SampleType::F64,
+        }
+    }
+
+    pub fn has_blanks(self, stored: &Samples) -> bool {
+        self.blank.is_some_and(
+            |blank| with_samples!(stored, values => values.iter().any(|&v| f64::from(v) == blank)),
+        )
+    }
+
+    /// Whether 64-bit integers have lost digits. Unsigned ones always do, as they lie near −2⁶³.
+    pub fn may_have_rounded(self, physical: &Samples) -> bool {
+        self.storage.bytes == 8
+            && (self.storage.may_have_rounded(physical)
+                || self.storage.may_have_rounded(&Samples::F64(vec![self.zero])))
+    }
+
+    pub fn physical(self, stored: Samples, sample_type: SampleType) -> Samples {
+        if self.is_identity() && self.blank.is_none() && stored.sample_type() == sample_type {
+            return stored;
+        }
+        let physical = |stored: f64| match self.blank {
+            Some(blank) if stored == blank => f64::NAN,
+            _ => self.zero + self.scale * stored,
+        };
+        with_samples!(stored, values => {
+            Samples::from_values(sample_type, values.into_iter().map(f64::from).map(physical))
+        })
+    }
+
+    /// Integers round and saturate, and only a missing pixel becomes BLANK.
+    pub fn stored(self, physical: &Samples) -> Result<Samples, Cause> {
+        let sample_type = self.storage.sample_type()?;
+        if self.is_identity() && self.blank.is_none() && physical.sample_type() == sample_type {
+            return Ok(physical.clone());
+        }
+        let [lowest, highest] = sample_type.range().unwrap_or([f64::MIN, f64::MAX]);
+        let stored = |physical: f64| match (self.blank, (physical - self.zero) / self.scale) {
+            (Some(blank), exact) if exact.is_nan() => blank,
+            (Some(blank), exact) if exact.clamp(lowest, highest).round() == blank => {
+                let is_up = blank == lowest || (exact > blank && blank < highest);
+                if is_up { blank + 1.0 } else { blank - 1.0 }
+            }
+            (_, exact) => exact,
+        };
+        Ok(with_samples!(physical, values => {
+            Samples::from_values(sample_type, values.iter().map(|&value| stored(value.into())))
+        }))
+    }
+
+    /// The lowest and highest physical value, if any is finite.
+    pub fn extremes(self, stored: &Samples) -> Option<[f64; 2]> {
+        let is_rounded = self.storage.number != Number::Float;
+        with_samples!(stored, values => {
+            let values = values.iter().map(|&value| f64::from(value));
+            let present = values.filter(|&value| value.is_finite() && Some(value) != self.blank);
+            let whole = present.map(|value| if is_rounded { value.round() } else { value });
+            whole.map(|value| [self.zero + self.scale * value; 2]).reduce(widen)
+        })
+    }
+
+    pub fn bytes(self, stored: &Samples) -> Vec<u8> {
+        self.storage.narrow(raw::bytes(stored))
+    }
+}
+
+pub fn widen(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}

@@ -1,0 +1,116 @@
+//! Writing planes into the HDUs that they came from, or into a new file.
+
+use super::scaling::widen;
+use super::{Cube, Header, Scaling, Unit};
+use crate::io::interleave::Block;
+use crate::io::limits::count;
+use crate::io::metadata::Native;
+use crate::io::{Cause, Metadata, Saving};
+use crate::{Image, Layout};
+use fitsio_pure::BLOCK_SIZE;
+use fitsio_pure::value::Value;
+use std::io::Write;
+
+const PROGRAM: &str = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"));
+
+pub fn encode(
+    file: &mut impl Write,
+    planes: &[&Image],
+    metadata: &Metadata,
+    saving: &Saving,
+) -> Result<(), Cause> {
+    let Some(units) = own_units(planes, metadata) else {
+        return Cube::for_planes(planes, metadata).write(file, planes, saving);
+    };
+    let mut rest = planes;
+    for unit in units {
+        match unit {
+            Unit::Carried(bytes) => file.write_all(bytes)?,
+            Unit::Cube(cube) => {
+                let own;
+                (own, rest) = rest.split_at(count(&cube.outer));
+                cube.write(file, own, saving)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The units of the file that `planes` came from, if they still fit into them.
+pub fn own_units<'a>(planes: &[&Image], metadata: &'a Metadata) -> Option<&'a [Unit]> {
+    let Native::Fits(units) = &metadata.native else { return None };
+    let mut rest = planes;
+    for unit in units {
+        let Unit::Cube(cube) = unit else { continue };
+        let own = rest.split_off(..count(&cube.outer))?;
+        let fits = |&plane: &&Image| {
+            cube.block.takes(&[plane]) && plane.sample_type() == own[0].sample_type()
+        };
+        own.iter().all(fits).then_some(())?;
+    }
+    rest.is_empty().then_some(units)
+}
+
+impl Cube {
+    /// A primary HDU. Colours become the third axis.
+    fn for_planes(planes: &[&Image], metadata: &Metadata) -> Self {
+        let (block, scaling) = (Block::of(planes[0], true), Scaling::of(planes[0].sample_type()));
+        let colours = match block.layouts[0] {
+            Layout::Grey => None,
+            Layout::GreyAlpha => Some("GREYA"),
+            Layout::Rgb => Some("RGB"),
+            Layout::Rgba => Some("RGBA"),
+        };
+        let outer = metadata.outer_axes(planes.len());
+        let inner = block.size.into_iter().chain(colours.map(|_| block.channels()));
+        let lengths: Vec<_> = inner.chain(outer.iter().rev().copied()).collect();
+
+        let mut header = Header::default();
+        header.set("SIMPLE", Value::Logical(true));
+        header.set_number("BITPIX", 8.0);
+        header.set_number("NAXIS", lengths.len() as f64);
+        for (axis, length) in (1..).zip(lengths) {
+            header.set_number(&format!("NAXIS{axis}"), length as f64);
+        }
+        if let Some(colours) = colours {
+            header.set("CTYPE3", Value::String(colours.into()));
+        }
+        Self { header, scaling, block, outer }
+    }
+
+    fn write(
+        &self,
+        file: &mut impl Write,
+        planes: &[&Image],
+        saving: &Saving,
+    ) -> Result<(), Cause> {
+        let sample_type = planes[0].sample_type();
+        let is_as_read = [false, true].map(|blanks| self.scaling.sample_type(blanks));
+        let is_kept = saving.depth.is_none() && is_as_read.contains(&sample_type);
+        let scaling = if is_kept { self.scaling } else { Scaling::of(sample_type) };
+        let mut header = self.header.clone();
+        scaling.write(&mut header);
+
+        let has_extremes = header.has("DATAMIN") || header.has("DATAMAX");
+        let (mut data, mut extremes) = (Vec::new(), Vec::new());
+        for plane in planes {
+            let stored = scaling.stored(&*self.block.join(&[plane])?)?;
+            extremes.extend(has_extremes.then(|| scaling.extremes(&stored)).flatten());
+            data.append(&mut scaling.bytes(&stored));
+        }
+        data.resize(data.len().next_multiple_of(BLOCK_SIZE), 0);
+
+        let extremes = extremes.into_iter().reduce(widen);
+        for (end, keyword) in ["DATAMIN", "DATAMAX"].into_iter().enumerate() {
+            match extremes {
+                Some(extremes) if header.has(keyword) => header.set_number(keyword, extremes[end]),
+                _ => header.remove(keyword),
+            }
+        }
+        header
+            .add_history(&format!("{PROGRAM}: {}", saving.history.as_deref().unwrap_or("written")));
+        header.stamp(&data);
+        file.write_all(&header.to_bytes())?;
+        Ok(file.write_all(&data)?)
+    }
+}

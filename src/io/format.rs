@@ -1,0 +1,121 @@
+//! The formats: how each is recognised, and what it can hold.
+
+use super::Cause;
+use super::file::{Input, reading};
+use crate::{Image, Result, SampleType};
+use image::ImageFormat;
+use std::fmt;
+use std::io::BufRead;
+use std::path::Path;
+
+/// A format of image files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Format {
+    /// One image of 8 or 16 bits
+    Png,
+    /// One image of 8 bits, with some loss
+    #[value(alias = "jpg")]
+    Jpeg,
+    /// Any planes and sample types
+    #[value(alias = "tif")]
+    Tiff,
+    /// An image or a cube, of any sample type
+    #[value(alias = "fit")]
+    Fits,
+    /// A NumPy array, without metadata
+    Npy,
+}
+
+impl Format {
+    /// The extensions that name it, the usual one first.
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Png => &["png"],
+            Self::Jpeg => &["jpg", "jpeg", "jpe", "jfif"],
+            Self::Tiff => &["tif", "tiff", "btf", "tf8"],
+            Self::Fits => &["fits", "fit", "fts"],
+            Self::Npy => &["npy"],
+        }
+    }
+
+    /// The format that the extension of `path` names, in any letter case.
+    pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
+        let extension = path.as_ref().extension()?;
+        let mut formats = <Self as clap::ValueEnum>::value_variants().iter().copied();
+        formats.find(|format| format.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e)))
+    }
+
+    /// The format of a file, from its first bytes.
+    ///
+    /// # Errors
+    /// [`Error::Read`](crate::Error::Read) if it cannot be opened or has none of these formats.
+    pub fn of_file(path: impl AsRef<Path>) -> Result<Self> {
+        reading(path.as_ref(), |mut file| Self::detect(&mut file))
+    }
+
+    pub(super) fn detect(file: &mut Input) -> Result<Self, Cause> {
+        const KNOWN: &str = "PNG, JPEG, TIFF, FITS or NPY file";
+        match file.fill_buf()? {
+            [] => Err("the file is empty".into()),
+            [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
+            [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
+            start if start.starts_with(b"SIMPLE  =") => Ok(Self::Fits),
+            start if start.starts_with(b"\x93NUMPY") => Ok(Self::Npy),
+            [0x1f, 0x8b, ..] => Err("it is compressed with gzip; unpack it first".into()),
+            start => Err(match image::guess_format(start) {
+                Ok(other) => format!("it is {}, not a {KNOWN}", ImageFormat::to_mime_type(&other)),
+                Err(_) => format!("it is not a {KNOWN}"),
+            }
+            .into()),
+        }
+    }
+
+    /// Whether it can store samples of this type.
+    pub fn holds(self, sample_type: SampleType) -> bool {
+        match self {
+            Self::Png => matches!(sample_type, SampleType::U8 | SampleType::U16),
+            Self::Jpeg => sample_type == SampleType::U8,
+            _ => true,
+        }
+    }
+
+    /// What would be lost if `planes` were stored, as samples of type `depth` if that is given.
+    pub(super) fn check(self, planes: &[&Image], depth: Option<SampleType>) -> Result<(), Cause> {
+        let kind = |plane: &Image| (plane.shape(), depth.unwrap_or(plane.sample_type()));
+        let (first, count) = (*planes.first().ok_or("there are no planes")?, planes.len());
+        let (shape, sample_type) = kind(first);
+        let is_opaque = || {
+            let channels = shape.layout.channels();
+            first.values().skip(channels - 1).step_by(channels).all(|alpha| alpha == 255.0)
+        };
+        let loss = match self {
+            Self::Png | Self::Jpeg if count > 1 => {
+                format!(
+                    "{count} pages or planes; write TIFF, FITS or NPY, or pick one with --plane"
+                )
+            }
+            Self::Fits | Self::Npy if planes.iter().any(|plane| kind(plane) != kind(first)) => {
+                "planes that differ in size or type; write TIFF, or pick one with --plane".into()
+            }
+            _ if !self.holds(sample_type) => format!(
+                "{sample_type} samples; write TIFF, FITS or NPY, or ask for another --depth"
+            ),
+            Self::Jpeg if shape.layout.has_alpha() && !is_opaque() => {
+                "transparency; write PNG or TIFF".into()
+            }
+            Self::Jpeg if shape.width.max(shape.height) > super::jpeg::MAX_SIDE => {
+                format!("more than {} pixels on a side", super::jpeg::MAX_SIDE)
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("{self} cannot hold {loss}").into())
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_uppercase())
+    }
+}

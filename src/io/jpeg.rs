@@ -1,0 +1,195 @@
+//! JPEG samples, and the segments that travel with them.
+
+use super::file::Input;
+use super::limits::Tally;
+use super::metadata::{METRES_PER_INCH, Native};
+use super::{Cause, Metadata, Stack, raw, tiff};
+use crate::{Image, Layout, SampleType, Shape};
+use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use std::io::{Read, Write};
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+/// The most that common decoders accept.
+pub(super) const MAX_SIDE: usize = 65_500;
+const MAX_SEGMENT_BYTES: usize = 65_533;
+const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
+const START_OF_SCAN: u8 = 0xda;
+const TRUNCATED: &str = "the JPEG file is truncated";
+
+/// A marker, and the bytes with which its data start.
+type Kind = (u8, &'static [u8]);
+
+const JFIF: Kind = (0xe0, b"JFIF\0");
+const EXIF: Kind = (0xe1, b"Exif\0\0");
+const XMP: Kind = (0xe1, b"http://ns.adobe.com/xap/1.0/\0");
+const ICC: Kind = (0xe2, b"ICC_PROFILE\0");
+const COMMENT: Kind = (0xfe, b"");
+/// Says how the colours are encoded.
+const ADOBE: Kind = (0xee, b"Adobe");
+/// Points to further images after the end of this one.
+const MORE_PICTURES: Kind = (0xe2, b"MPF\0");
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Segment {
+    marker: u8,
+    data: Vec<u8>,
+}
+
+impl Segment {
+    /// `None` if `content` is too long.
+    fn new((marker, start): Kind, content: &[u8]) -> Option<Self> {
+        let data = [start, content].concat();
+        (data.len() <= MAX_SEGMENT_BYTES).then_some(Self { marker, data })
+    }
+
+    fn content(&self, (marker, start): Kind) -> Option<&[u8]> {
+        self.data.strip_prefix(start).filter(|_| self.marker == marker)
+    }
+
+    fn is_metadata(&self) -> bool {
+        matches!(self.marker, 0xe0..=0xef | 0xfe) && self.content(ADOBE).is_none()
+    }
+}
+
+/// The segments before the first scan, and the rest of the file. Stray bytes between segments,
+/// which some cameras write, are passed over.
+fn split(file: &[u8]) -> Option<(Vec<Segment>, &[u8])> {
+    let (mut segments, mut rest) = (Vec::new(), file.strip_prefix(&START_OF_IMAGE)?);
+    loop {
+        rest = &rest[rest.windows(2).position(|pair| matches!(pair, [0xff, 0xc0..=0xfe]))?..];
+        let (&[_, marker, high, low], after) = rest.split_first_chunk()?;
+        if marker == START_OF_SCAN {
+            return Some((segments, rest));
+        }
+        let length = usize::from(u16::from_be_bytes([high, low])).saturating_sub(2);
+        segments.push(Segment { marker, data: after.get(..length)?.to_vec() });
+        rest = &after[length..];
+    }
+}
+
+fn join<'a>(segments: impl IntoIterator<Item = &'a Segment>, scans: &[u8]) -> Vec<u8> {
+    let mut file = START_OF_IMAGE.to_vec();
+    for Segment { marker, data } in segments {
+        file.extend([0xff, *marker].into_iter().chain((data.len() as u16 + 2).to_be_bytes()));
+        file.extend(data);
+    }
+    file.extend(scans);
+    file
+}
+
+pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let (segments, scans) = split(&bytes).ok_or(TRUNCATED)?;
+    let (mut kept, coding): (Vec<_>, Vec<_>) = segments.into_iter().partition(Segment::is_metadata);
+    kept.retain(|segment| segment.content(MORE_PICTURES).is_none());
+    let jfif = kept.iter().filter(|segment| segment.content(JFIF).is_some());
+    let image = decode_samples(&join(jfif.chain(&coding), scans), &coding)?;
+
+    let all = |kind| kept.iter().filter_map(move |segment| segment.content(kind));
+    // Each part of a profile starts with its number and the count of parts.
+    let mut parts: Vec<_> = all(ICC).filter_map(|part| part.split_first_chunk::<2>()).collect();
+    parts.sort_by_key(|part| part.0);
+    let exif = all(EXIF).next();
+    let metadata = Metadata {
+        icc: (!parts.is_empty()).then(|| parts.iter().flat_map(|part| part.1).copied().collect()),
+        exif: exif.map(<[u8]>::to_vec),
+        xmp: all(XMP).next().map(<[u8]>::to_vec),
+        description: all(COMMENT).next().map(|text| String::from_utf8_lossy(text).into_owned()),
+        pixels_per_metre: all(JFIF).find_map(resolution).or_else(|| tiff::exif::resolution(exif?)),
+        has_tone_curve: true,
+        ..Metadata::default()
+    };
+    Ok(Stack::new([(image, ())], Metadata { native: Native::Jpeg(kept), ..metadata }))
+}
+
+fn decode_samples(file: &[u8], coding: &[Segment]) -> Result<Image, Cause> {
+    let is_frame = |segment: &&Segment| matches!(segment.marker, 0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf);
+    let frame = coding.iter().find(is_frame).ok_or("the JPEG file is damaged: it has no frame")?;
+    let &[bits, y1, y0, x1, x0, channels] = frame.data.first_chunk().ok_or(TRUNCATED)?;
+    let [width, height] = [[x1, x0], [y1, y0]].map(|side| usize::from(u16::from_be_bytes(side)));
+    Tally::default().add([width, height], 1)?;
+    let unsupported = |kind: &str| Err(format!("{kind} JPEG is not supported").into());
+    let (layout, colours) = match (frame.marker, bits, channels) {
+        (0xc3..=0xc7, _, _) => return unsupported("lossless or hierarchical"),
+        (0xc9.., _, _) => return unsupported("arithmetic-coded"),
+        (_, 8, 1) => (Layout::Grey, ColorSpace::Luma),
+        (_, 8, 3) => (Layout::Rgb, ColorSpace::RGB),
+        (_, 8, 4) => return unsupported("CMYK"),
+        _ => return unsupported(&format!("{bits}-bit, {channels}-channel")),
+    };
+    // Unless it is strict, the decoder paints over what is missing or damaged.
+    let options = DecoderOptions::default()
+        .set_strict_mode(true)
+        .set_max_width(width)
+        .set_max_height(height)
+        .jpeg_set_out_colorspace(colours);
+    let mut samples = raw::zeros(SampleType::U8, width * height * layout.channels())?;
+    zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(file), options)
+        .decode_into(raw::bytes_mut(&mut samples))
+        .map_err(|error| {
+            format!("the JPEG file is truncated or damaged: {}", error.to_string().trim())
+        })?;
+    Ok(Image::new(Shape::new(width, height, layout), samples)?)
+}
+
+fn resolution(jfif: &[u8]) -> Option<[f64; 2]> {
+    let &[_, _, unit, x1, x0, y1, y0] = jfif.first_chunk()?;
+    let metres = [METRES_PER_INCH, 0.01].get(usize::from(unit).checked_sub(1)?)?;
+    Some([[x1, x0], [y1, y0]].map(|pixels| f64::from(u16::from_be_bytes(pixels)) / metres))
+}
+
+pub(super) fn encode(
+    file: &mut impl Write,
+    image: &Image,
+    metadata: &Metadata,
+    quality: u8,
+) -> Result<(), Cause> {
+    let Shape { width, height, layout } = image.shape();
+    let grey: Vec<u8>;
+    let (samples, colours) = match layout {
+        Layout::Grey => (image.bytes(), ColorType::Luma),
+        Layout::GreyAlpha => {
+            grey = image.bytes().iter().step_by(2).copied().collect();
+            (&grey[..], ColorType::Luma)
+        }
+        Layout::Rgb => (image.bytes(), ColorType::Rgb),
+        Layout::Rgba => (image.bytes(), ColorType::Rgba),
+    };
+    let mut bytes = Vec::new();
+    let mut encoder = Encoder::new(&mut bytes, quality);
+    encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
+    encoder.encode(samples, width.try_into()?, height.try_into()?, colours)?;
+
+    let (coding, scans) = split(&bytes).ok_or("the JPEG encoder failed")?;
+    let kept = match &metadata.native {
+        Native::Jpeg(segments) => segments.clone(),
+        _ => foreign_segments(metadata),
+    };
+    let coding = coding.iter().filter(|segment| !segment.is_metadata());
+    file.write_all(&join(kept.iter().chain(coding), &[]))?;
+    Ok(file.write_all(scans)?)
+}
+
+/// The metadata of another format.
+fn foreign_segments(metadata: &Metadata) -> Vec<Segment> {
+    let per_inch =
+        metadata.pixels_per_metre.map(|both| both.map(|n| (n * METRES_PER_INCH).round()));
+    let (unit, [x, y]) = per_inch
+        .filter(|both| both.iter().all(|pixels| (1.0..65536.0).contains(pixels)))
+        .map_or((0, [1; 2]), |both| (1, both.map(|pixels| pixels as u16)));
+    let jfif = [&[1, 2, unit][..], &x.to_be_bytes(), &y.to_be_bytes(), &[0, 0]].concat();
+    let exif = metadata.exif.as_deref().and_then(|exif| {
+        Segment::new(EXIF, exif).or_else(|| Segment::new(EXIF, &tiff::exif::shortened(exif)?))
+    });
+    let xmp = metadata.xmp.as_deref().and_then(|xmp| Segment::new(XMP, xmp));
+    let comment = metadata.description.as_ref().and_then(|t| Segment::new(COMMENT, t.as_bytes()));
+    let parts =
+        metadata.icc.as_deref().unwrap_or_default().chunks(MAX_SEGMENT_BYTES - ICC.1.len() - 2);
+    let count = u8::try_from(parts.len()).unwrap_or(0);
+    let icc =
+        (1..=count).zip(parts).map(|(n, part)| Segment::new(ICC, &[&[n, count], part].concat()));
+    [Segment::new(JFIF, &jfif), exif, xmp, comment].into_iter().chain(icc).flatten().collect()
+}

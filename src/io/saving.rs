@@ -1,0 +1,83 @@
+//! The choices in writing a file.
+
+use super::{Cause, Format, Metadata, fits, jpeg, npy, png, tiff, write_whole};
+use crate::{Error, Image, Result, SampleType};
+use std::borrow::Cow;
+use std::path::Path;
+
+const DEFAULT_QUALITY: u8 = 95;
+
+/// How to write a file. By default the samples are stored as they were in the file that the
+/// metadata came from.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Saving {
+    pub(super) depth: Option<SampleType>,
+    quality: Option<u8>,
+    pub(super) history: Option<String>,
+}
+
+impl Saving {
+    /// Stores samples of this type, on the same scale, as [`Image::converted`] makes them.
+    pub fn depth(self, depth: impl Into<Option<SampleType>>) -> Self {
+        Self { depth: depth.into(), ..self }
+    }
+
+    /// Sets JPEG's quality, from 1 to 100. It is 95 by default.
+    pub fn quality(self, quality: impl Into<Option<u8>>) -> Self {
+        Self { quality: quality.into(), ..self }
+    }
+
+    /// Says what was done to the samples, for the HISTORY line of a FITS file.
+    pub fn history(self, history: impl Into<String>) -> Self {
+        Self { history: Some(history.into()), ..self }
+    }
+
+    pub(super) fn check(
+        &self,
+        path: &Path,
+        planes: &[&Image],
+        metadata: &Metadata,
+    ) -> Result<Format> {
+        let check = || -> Result<Format, Cause> {
+            let format = Format::from_path(path)
+                .ok_or("its name must end in .png, .jpg, .tif, .fits or .npy")?;
+            if self.quality.is_some_and(|quality| !(1..=100).contains(&quality)) {
+                return Err("the quality must be from 1 to 100".into());
+            }
+            // The images of one FITS file may differ, as each has its own HDU.
+            if format != Format::Fits || fits::own_units(planes, metadata).is_none() {
+                format.check(planes, self.depth)?;
+            }
+            Ok(format)
+        };
+        check().map_err(|cause| Error::Write { path: path.into(), cause: cause.to_string() })
+    }
+
+    pub(super) fn write(&self, path: &Path, planes: &[&Image], metadata: &Metadata) -> Result<()> {
+        let format = self.check(path, planes, metadata)?;
+        write_whole(path, |file| {
+            let converted = planes.iter().map(|&plane| match self.depth {
+                Some(depth) if depth != plane.sample_type() => {
+                    plane.converted(depth).map(Cow::Owned)
+                }
+                _ => Ok(Cow::Borrowed(plane)),
+            });
+            let converted: Vec<_> = converted.collect::<Result<_>>()?;
+            let planes: Vec<&Image> = converted.iter().map(AsRef::as_ref).collect();
+            match format {
+                Format::Png => png::encode(file, &*metadata.plain(planes[0])?, metadata),
+                Format::Jpeg => {
+                    let quality = self.quality.unwrap_or(DEFAULT_QUALITY);
+                    jpeg::encode(file, &*metadata.plain(planes[0])?, metadata, quality)
+                }
+                Format::Tiff => {
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    tiff::encode(file, &planes, metadata, self, &name)
+                }
+                Format::Fits => fits::encode(file, &planes, metadata, self),
+                Format::Npy => npy::encode(file, &planes, metadata, self),
+            }
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! A directory of tags, with every value in its file's own bytes.
+
+use super::tag;
+use crate::io::Cause;
+use crate::io::metadata::METRES_PER_INCH;
+use std::collections::BTreeMap;
+use tiff::tags::Type;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Field {
+    pub kind: Type,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Directory {
+    pub is_big_endian: bool,
+    pub fields: BTreeMap<u16, Field>,
+    /// Those that [`tag::POINTERS`] lead to.
+    pub children: BTreeMap<u16, Directory>,
+}
+
+pub fn value_bytes(kind: Type) -> usize {
+    match kind {
+        Type::BYTE | Type::SBYTE | Type::ASCII | Type::UNDEFINED => 1,
+        Type::SHORT | Type::SSHORT => 2,
+        Type::LONG | Type::SLONG | Type::FLOAT | Type::IFD => 4,
+        _ => 8,
+    }
+}
+
+/// The size of a count or an offset.
+pub fn word_bytes(is_big_tiff: bool) -> usize {
+    if is_big_tiff { 8 } else { 4 }
+}
+
+impl Directory {
+    pub fn decode(&self, bytes: &[u8]) -> u64 {
+        let add = |sum: u64, &byte: &u8| sum << 8 | u64::from(byte);
+        if self.is_big_endian { bytes.iter().fold(0, add) } else { bytes.iter().rev().fold(0, add) }
+    }
+
+    fn encode(&self, number: u64, length: usize) -> Vec<u8> {
+        match self.is_big_endian {
+            true => number.to_be_bytes()[8 - length..].to_vec(),
+            false => number.to_le_bytes()[..length].to_vec(),
+        }
+    }
+
+    pub fn bytes(&self, tag: u16) -> Option<&[u8]> {
+        self.fields.get(&tag).map(|field| &field.bytes[..])
+    }
+
+    /// Unsigned integers. A fraction gives two.
+    pub fn numbers(&self, tag: u16) -> Vec<u64> {
+        let Some(Field { kind, bytes }) = self.fields.get(&tag) else { return vec![] };
+        let length = if *kind == Type::RATIONAL { 4 } else { value_bytes(*kind) };
+        bytes.chunks_exact(length).map(|bytes| self.decode(bytes)).collect()
+    }
+
+    pub fn number(&self, tag: u16) -> Option<u64> {
+        self.numbers(tag).first().copied()
+    }
+
+    pub fn text(&self, tag: u16) -> Option<String> {
+        let bytes = self.bytes(tag)?.split(|&byte| byte == 0).next()?;
+        Some(String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    pub fn set_bytes(&mut self, tag: u16, kind: Type, bytes: &[u8]) {
+        self.fields.insert(tag, Field { kind, bytes: bytes.to_vec() });
+    }
+
+    pub fn set(&mut self, tag: u16, kind: Type, numbers: &[u64]) {
+        let length = if kind == Type::RATIONAL { 4 } else { value_bytes(kind) };
+        let bytes = numbers.iter().flat_map(|&number| self.encode(number, length)).collect();
+        self.fields.insert(tag, Field { kind, bytes });
+    }
+
+    pub fn set_text(&mut self, tag: u16, text: &str) {
+        self.set_bytes(tag, Type::ASCII, &[text.as_bytes(), &[0]].concat());
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(u16) -> bool) {
+        self.fields.retain(|&tag, _| is_kept(tag));
+        self.children.retain(|&tag, _| is_kept(tag));
+    }
+
+    /// `unnamed_unit` is in metres, and serves if the tags name no unit.
+    pub fn pixels_per_metre(&self, unnamed_unit: Option<f64>) -> Option<[f64; 2]> {
+        let metres = match self.number(tag::RESOLUTION_UNIT) {
+            None | Some(2) => METRES_PER_INCH,
+            Some(3) => 0.01,
+            _ => unnamed_unit?,
+        };
+        let [across, down] = tag::RESOLUTION.map(|tag| match self.numbers(tag)[..] {
+            [pixels @ 1..=u64::MAX, units @ 1..=u64::MAX] => {
+                Some(pixels as f64 / units as f64 / metres)
+            }
+            _ => None,
+        });
+        Some([across?, down?])
+    }
+
+    pub fn set_pixels_per_metre(&mut self, resolution: [f64; 2]) {
+        // PNG can only come near to a whole number per inch.
+        let per_inch = resolution.map(|pixels| pixels * METRES_PER_INCH);
+        let is_whole =
+            per_inch.iter().all(|n| (1.0..1e4).contains(n) && (n - n.round()).abs() < 0.02);
+        let (unit, resolution) = match is_whole {
+            true => (2, per_inch.map(f64::round)),
+            false => (3, resolution.map(|pixels| pixels / 100.0)),
+        };
+        self.set(tag::RESOLUTION_UNIT, Type::SHORT, &[unit]);
+        for (tag, pixels) in tag::RESOLUTION.into_iter().zip(resolution) {
+            let units = if is_whole { 1.0 } else { (1e9 / pixels).clamp(1.0, 1e9).floor() };
+            let fraction = [pixels * units, units].map(|part| (part.round() as u32).into());
+            self.set(tag, Type::RATIONAL, &fraction);
+        }
+    }
+
+    /// The start of a file in this byte order, whose first directory lies at `first`.
+    pub fn file_header(&self, first: u64, is_big_tiff: bool) -> Vec<u8> {
+        let mark = if self.is_big_endian { b"MM" } else { b"II" };
+        let version: &[u64] = if is_big_tiff { &[43, 8, 0] } else { &[42] };
+        let version = version.iter().flat_map(|&number| self.encode(number, 2));
+        mark.iter()
+            .copied()
+            .chain(version)
+            .chain(self.encode(first, word_bytes(is_big_tiff)))
+            .collect()
+    }
+
+    /// The table and its values, to lie at the even offset `at`. A next directory follows directly.
+    pub fn to_bytes(&self, at: u64, is_big_tiff: bool, has_next: bool) -> Result<Vec<u8>, Cause> {
+        let word = word_bytes(is_big_tiff);
+        let count = self.fields.len() + self.children.len();
+        let mut table = self.encode(count as u64, if is_big_tiff { 8 } else { 2 });
+        let values_at = at + (table.len() + count * (4 + 2 * word) + word) as u64;
+        let (mut entries, mut values) = (BTreeMap::new(), Vec::new());
+        for (&tag, child) in &self.children {
+            let offset = values_at + values.len() as u64;
+            values.extend(child.to_bytes(offset, is_big_tiff, false)?);
+            let kind = if is_big_tiff { Type::IFD8 } else { Type::LONG };
+            entries.insert(tag, (kind, 1, self.encode(offset, word)));
+        }
+        for (&tag, Field { kind, bytes }) in &self.fields {
+            let mut value = self.encode(values_at + values.len() as u64, word);
+            if bytes.len() > word {
+                values.extend(bytes);
+                values.resize(values.len().next_multiple_of(2), 0);
+            } else {
+                value = [bytes, &vec![0; word - bytes.len()][..]].concat();
+            }
+            entries.insert(tag, (*kind, bytes.len() / value_bytes(*kind), value));
+        }
+        for (tag, (kind, count, value)) in entries {
+            let head = [(tag.into(), 2), (kind.to_u16().into(), 2), (count as u64, word)];
+            table.extend(
+                head.into_iter().flat_map(|(n, length)| self.encode(n, length)).chain(value),
+            );
+        }
+        let end = values_at + values.len() as u64;
+        if !is_big_tiff && end > u32::MAX.into() {
+            return Err("its tags do not fit into a TIFF file of 4 GiB".into());
+        }
+        table.extend(self.encode(if has_next { end } else { 0 }, word));
+        Ok([table, values].concat())
+    }
+}

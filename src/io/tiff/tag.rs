@@ -1,0 +1,80 @@
+//! The numbers of tags and of their values.
+
+pub const SUBFILE_TYPE: u16 = 254;
+pub const WIDTH: u16 = 256;
+pub const HEIGHT: u16 = 257;
+pub const BITS: u16 = 258;
+pub const COMPRESSION: u16 = 259;
+pub const PHOTOMETRIC: u16 = 262;
+pub const FILL_ORDER: u16 = 266;
+pub const DESCRIPTION: u16 = 270;
+pub const STRIP_OFFSETS: u16 = 273;
+pub const SAMPLES: u16 = 277;
+pub const ROWS_PER_STRIP: u16 = 278;
+pub const STRIP_BYTES: u16 = 279;
+pub const RESOLUTION: [u16; 2] = [282, 283];
+pub const PLANAR: u16 = 284;
+pub const RESOLUTION_UNIT: u16 = 296;
+pub const COLOUR_MAP: u16 = 320;
+pub const TILE_OFFSETS: u16 = 324;
+pub const TILE_BYTES: u16 = 325;
+pub const SUB_IFDS: u16 = 330;
+pub const EXTRA_SAMPLES: u16 = 338;
+pub const SAMPLE_FORMAT: u16 = 339;
+pub const YCBCR_SUBSAMPLING: u16 = 530;
+pub const XMP: u16 = 700;
+pub const FIRST_PRIVATE: u16 = 32768;
+pub const IMAGE_DEPTH: u16 = 32997;
+pub const METAMORPH_PLANES: u16 = 33629;
+pub const ICC: u16 = 34675;
+
+/// These point to the directories of EXIF, GPS and interoperability.
+pub const POINTERS: [u16; 3] = [34665, 34853, 40965];
+
+/// What EXIF shares with a TIFF page, besides the resolution: make, model, orientation, software,
+/// date, artist, copyright and two of the pointers.
+pub const SHARED_WITH_EXIF: [u16; 9] = [271, 272, 274, 305, 306, 315, 33432, 34665, 34853];
+
+/// These hold only for the bit depth and colours that the page had: the least and greatest sample,
+/// the grey response and transfer curves, and the colour map.
+pub const TIED_TO_ENCODING: [u16; 6] = [280, 281, 290, 291, 301, COLOUR_MAP];
+
+/// Whether a tag describes how the old samples were stored, or points into the old file.
+pub fn is_stale(tag: u16) -> bool {
+    matches!(
+        tag,
+        FILL_ORDER
+            | 288 | 289 // Free space.
+            | 292 | 293 // Fax options.
+            | 317 // Predictor.
+            | 322..=325 // Tiles.
+            | SUB_IFDS
+            | 340 | 341 // The least and greatest value.
+            | 347 | 512..=521 // JPEG tables.
+            | 529..=532 // YCbCr.
+            | 32995..=32998 // SGI's forerunners of the sample format and extra samples.
+            | 33628..=33631 // MetaMorph.
+            | 34412 // Zeiss LSM.
+            | 37724 // Photoshop's layers, which it would show in place of the samples.
+    )
+}
+
+pub mod photometric {
+    pub const WHITE_IS_ZERO: u64 = 0;
+    pub const BLACK_IS_ZERO: u64 = 1;
+    pub const RGB: u64 = 2;
+    pub const PALETTE: u64 = 3;
+    pub const YCBCR: u64 = 6;
+}
+
+pub mod compression {
+    pub const NONE: u64 = 1;
+    pub const LZW: u64 = 5;
+    pub const JPEG: u64 = 7;
+    pub const DEFLATE: u64 = 8;
+}
+
+pub mod alpha {
+    pub const PREMULTIPLIED: u64 = 1;
+    pub const STRAIGHT: u64 = 2;
+}

@@ -1,0 +1,150 @@
+//! Files with many planes, other formats and sample types.
+
+use crate::build::{Page, SIDEWAYS_EXIF, holds, jpeg_file, tiff_file};
+use crate::folder::Folder;
+use crate::support::{draw, rms, sampler};
+use denoise_image::{Image, Layout, SampleType, add_noise};
+
+fn bytes(image: &Image) -> Vec<u8> {
+    image.values().map(|value| value as u8).collect()
+}
+
+/// Writes `clean.tif`, and `noisy.tif` with these σ, as ImageJ stacks of so many channels.
+fn with_stacks(channels: usize, sigmas: &[f64]) -> Folder {
+    let folder = Folder::new();
+    let clean = folder.image("clean.png");
+    let (images, frames) = (sigmas.len(), sigmas.len() / channels);
+    let text = format!("ImageJ=1.54\nimages={images}\nchannels={channels}\nframes={frames}\n");
+    for (name, gain) in [("clean.tif", 0.0), ("noisy.tif", 1.0)] {
+        let page = |(seed, sigma): (u64, &f64)| {
+            let noisy = add_noise(&clean, gain * sigma, seed).unwrap();
+            Page::new([96, 80], 8, &bytes(&noisy)).described(&text)
+        };
+        folder.write(name, tiff_file((0..).zip(sigmas).map(page)));
+    }
+    folder
+}
+
+#[test]
+fn each_channel_of_a_stack_has_one_noise_level_and_strength() {
+    let folder = with_stacks(2, &[8.0, 20.0, 9.0, 24.0]);
+    let json =
+        &folder.succeed("noisy.tif --prior tv -o a.tif --reference clean.tif --json").json()[0];
+    assert_eq!((&json["planes"], &json["series"]), (&4.into(), &vec![0, 1].into()));
+    let sigma = |series: usize| json["sigma"][series].as_f64().unwrap();
+    assert!((7.0..11.0).contains(&sigma(0)) && (19.0..25.0).contains(&sigma(1)), "{json}");
+    assert!(json["isnr"].as_f64().unwrap() > 4.0);
+    assert_eq!(folder.succeed("compare clean.tif a.tif --json").json()[0]["psnr"], json["psnr"]);
+
+    // So every plane was solved with the strength of its series.
+    folder
+        .succeed(&format!("noisy.tif --alpha {},{} -o b.tif", json["alpha"][0], json["alpha"][1]));
+    assert!(folder.read("a.tif") == folder.read("b.tif"));
+}
+
+#[test]
+fn the_description_and_the_option_decide_whether_channels_are_colours() {
+    let folder = with_stacks(3, &[10.0; 3]);
+    let at = sampler(&folder.image("noisy.png"));
+    let colours = draw((40, 30), Layout::Rgb, SampleType::U8, |x, y, c| at(x + 9 * c, y, 0));
+    let page = Page::new([40, 30], 8, &bytes(&colours)).rgb();
+    folder.write("rgb.tif", tiff_file([page.described("ImageJ=1.54\nchannels=3\n")]));
+    for (args, first) in [
+        ("rgb.tif", "red"),
+        ("rgb.tif --channels rgb", "luma"),
+        ("noisy.tif", "grey"),
+        ("noisy.tif --channels rgb", "luma"),
+    ] {
+        let json = &folder.succeed(&format!("{args} --alpha 8 --force --json")).json()[0];
+        assert_eq!(json["channels"][0], first);
+    }
+    let planes = folder.planes("noisy.denoised.tif");
+    assert!(planes.len() == 3 && rms(&planes[2], &folder.image("clean.png")) < 8.0);
+}
+
+#[test]
+fn the_residual_and_the_result_add_up_to_the_input() {
+    let folder = with_stacks(2, &[10.0; 4]);
+    folder.succeed("noisy.tif --alpha 8 --depth f32 -o out.fits --residual rest.npy");
+    let [input, output, rest] =
+        ["noisy.tif", "out.fits", "rest.npy"].map(|name| folder.planes(name));
+    assert!(holds(&folder.read("rest.npy"), b"(2, 2, 80, 96"));
+    for ((input, output), rest) in input.iter().zip(&output).zip(&rest) {
+        assert!(output.values().any(|value| value.fract() != 0.0));
+        let sums = output.values().zip(rest.values()).map(|(a, b)| a + b);
+        assert!(sums.zip(input.values()).all(|(sum, input)| (sum - input).abs() < 1e-3));
+    }
+    folder.fail("noisy.tif --residual rest.npy", 1, "--force");
+}
+
+#[test]
+fn losses_are_refused_unless_asked_for() {
+    let folder = with_stacks(1, &[5.0; 3]);
+    folder.fail("noisy.tif -o out.png", 1, "PNG cannot hold 3 pages");
+    folder.fail("noisy.tif --plane 3 -o out.png", 1, "no plane 3");
+    folder.succeed("noisy.tif --plane 2 --alpha 0 -o out.png");
+    assert!(folder.image("out.png") == folder.planes("noisy.tif")[2]);
+
+    folder.succeed("noisy.png --alpha 0 --depth i16 --format tiff");
+    folder.fail("noisy.denoised.tif -o back.png", 1, "--depth");
+    folder.succeed("noisy.denoised.tif --alpha 0 --depth u8 -o back.png");
+    assert!(folder.image("back.png") == folder.image("noisy.png"));
+    folder.fail("noisy.png --depth i8 -o narrow.tif", 1, "cannot hold values");
+
+    folder.succeed("noisy.png --alpha 0 --format jpg --quality 20 -o low/");
+    folder.succeed("noisy.png --alpha 0 --format jpeg -o high/");
+    assert!(2 * folder.read("low/noisy.jpg").len() < folder.read("high/noisy.jpg").len());
+}
+
+#[test]
+fn psfs_references_and_masks_must_fit_the_stack() {
+    let folder = with_stacks(1, &[5.0; 3]);
+    folder.fail("noisy.png --psf clean.tif", 1, "3 pages");
+    folder.fail("noisy.tif --reference clean.png", 1, "3 planes");
+    folder.fail("noisy.png --mask clean.tif", 1, "3 planes");
+    folder.fail("compare clean.png clean.tif", 1, "3");
+
+    let holes = |column| {
+        draw((96, 80), Layout::Grey, SampleType::U8, move |x, _, _| f64::from(x != column))
+    };
+    folder.write(
+        "holes.tif",
+        tiff_file([10, 20, 30].map(|x| Page::new([96, 80], 8, &bytes(&holes(x))))),
+    );
+    folder.succeed("holes.tif --mask holes.tif --alpha 1 -o filled.tif");
+    assert!(
+        folder.planes("filled.tif").iter().all(|plane| plane.values().all(|value| value == 1.0))
+    );
+}
+
+#[test]
+fn degrade_gives_each_plane_its_own_noise_and_need_not_round_it() {
+    let folder = with_stacks(1, &[0.0; 2]);
+    folder.succeed("degrade clean.tif --sigma 50 --depth f32 -o out.tif");
+    let planes = folder.planes("out.tif");
+    assert!((rms(&planes[0], &planes[1]) - 70.7).abs() < 2.0);
+    let psnr =
+        folder.succeed("compare clean.tif out.tif --json").json()[0]["psnr"].as_f64().unwrap();
+    assert!((psnr - 14.15).abs() < 0.2);
+}
+
+#[test]
+fn a_sideways_jpeg_is_blurred_and_deblurred_as_displayed_and_in_light() {
+    let folder = Folder::new();
+    let stripes = draw((32, 32), Layout::Grey, SampleType::U8, |_, y, _| [40.0, 220.0][y / 8 % 2]);
+    let exif = [b"Exif\0\0", SIDEWAYS_EXIF].concat();
+    folder.write("sharp.jpg", jpeg_file([32, 32], &bytes(&stripes), &[(0xe1, &exif)]));
+    folder.succeed("degrade sharp.jpg --psf motion:5,0 --quality 100 -o blurred.jpg");
+    folder.succeed("degrade sharp.jpg --psf motion:5,0 --transfer linear -o linear.png");
+    // Across the display is down the stored rows. Two of five rows are bright.
+    let [light, linear] =
+        ["blurred.jpg", "linear.png"].map(|name| sampler(&folder.image(name))(9, 7, 0));
+    assert!((light - 149.0).abs() < 3.0 && linear == 112.0, "{light} and {linear}");
+
+    let [auto, wrong] = ["auto", "linear"].map(|transfer| {
+        let options = "--psf motion:5,0 --alpha 0.1 -o out.png --force";
+        folder.succeed(&format!("blurred.jpg {options} --transfer {transfer}"));
+        rms(&stripes, &folder.image("out.png"))
+    });
+    assert!(auto < 5.0 && wrong > 3.0 * auto, "{auto} and {wrong}");
+}

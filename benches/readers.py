@@ -14,9 +14,9 @@ from PIL import Image
 Content = tuple[list[Any], dict[str, object]]
 
 MIN_JPEG_PSNR = 40.0
-# How the samples are laid out and compressed, and their stale extremes.
+# How the samples are laid out and compressed, and what is derived from them.
 STORAGE_TAGS = {258, 259, 262, 266, 273, 277, 278, 279, 284, 317, 322, 323, 324, 325, 339, 347}
-STORAGE_TAGS |= {280, 281, 340, 341, 530, 532, 32995, 37724}
+STORAGE_TAGS |= {280, 281, 330, 340, 341, 530, 532, 32995, 37724}
 RENEWED_CARDS = {"DATAMIN", "DATAMAX", "CHECKSUM", "DATASUM"}
 
 

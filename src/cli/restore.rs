@@ -104,8 +104,7 @@ impl Run<'_> {
 
         let bar = terminal::Bar::new(input, args.quiet);
         let (done, residuals) = self.solve(engine, &mut stack, &bar).with_context(failure)?;
-        let rule = done.rule.map_or("given".into(), terminal::name);
-        let method = format!("prior {}, alpha {rule}", terminal::name(done.prior));
+        let method = terminal::method(&done);
         // The output comes last, since it is what marks an input as done.
         if let Some(path) = &args.residual {
             let saving = Saving::default().depth(SampleType::F32);

@@ -66,6 +66,13 @@ fn describe(done: &Done, is_sigma_given: bool) {
     }
 }
 
+/// In ASCII, for a file's history.
+pub fn method(done: &Done) -> String {
+    let alphas: Vec<_> = done.channels.iter().map(|(_, channel)| rounded(channel.alpha)).collect();
+    let rule = done.rule.map_or("given".into(), name);
+    format!("{}, alpha {} ({rule})", name(done.prior), alphas.join(","))
+}
+
 /// How the noise differs from even, white noise.
 fn noise_traits(noise: &NoiseReport) -> String {
     let mut traits = String::new();
@@ -80,7 +87,7 @@ fn noise_traits(noise: &NoiseReport) -> String {
 }
 
 /// The name that the command line uses.
-pub fn name(value: impl ValueEnum) -> String {
+fn name(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 

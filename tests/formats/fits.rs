@@ -58,6 +58,22 @@ fn only_missing_pixels_are_blank() {
 }
 
 #[test]
+fn a_scale_widens_for_values_that_have_outgrown_it() {
+    let stack = read(&row(16, "BSCALE=0.01 BLANK=-32768", &shorts(&[0, 1, 2])));
+    let output = write(&with_values(stack, &[-5.0, f64::NAN, 1000.0]), "a.fits");
+    let [low, blank, high] = values(&read(&output))[0][..] else { panic!("three values") };
+    assert!((low + 5.0).abs() < 0.01 && blank.is_nan() && (high - 1000.0).abs() < 0.01);
+    assert!(has_card(&output, "BITPIX=16"));
+}
+
+#[test]
+fn floats_are_not_rounded_to_the_type_that_the_file_had() {
+    let mut stack = read(&row(16, "EXTEND=T", &shorts(&[1])));
+    stack.planes[0].image = stack.planes[0].image.converted(SampleType::F32).unwrap();
+    assert_eq!(values(&read(&write(&with_values(stack, &[0.25]), "a.fits"))), [[0.25]]);
+}
+
+#[test]
 fn stale_cards_are_renewed_and_the_others_keep_their_bytes() {
     let cards =
         "CRVAL1=8.52750000000000E+01 UNIT='?C' DATAMIN=1 DATAMAX=2 CHECKSUM='x' DATASUM='1'";

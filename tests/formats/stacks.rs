@@ -80,13 +80,18 @@ fn rgb_that_is_described_as_three_channels_stays_independent() {
 }
 
 #[test]
-fn imagej_may_list_only_the_first_page() {
+fn a_file_may_list_only_the_first_page() {
     let file = |images| {
         let page = Page::new([1, 1], 8, &[5, 6, 7]);
         tiff_file([page.described(&format!("ImageJ=1.5\nimages={images}\n"))])
     };
     assert_eq!(values(&read(&write(&read(&file(3)), "a.tif"))), [[5.0], [6.0], [7.0]]);
     assert_refused(&file(900), "truncated");
+
+    let text = r#"{"shape": [3, 1, 1], "truncated": true}"#;
+    let output =
+        write(&read(&tiff_file([Page::new([1, 1], 8, &[5, 6, 7]).described(text)])), "a.tif");
+    assert!(read(&output).planes.len() == 3 && !holds(&output, b"truncated"));
 }
 
 #[test]

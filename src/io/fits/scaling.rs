@@ -6,6 +6,9 @@ use crate::io::raw::{self, Number, Storage};
 use crate::raster::with_samples;
 use crate::{SampleType, Samples};
 
+/// The share of its range by which a result may pass a scaled type's ends, and saturate.
+const TOLERATED_OVERSHOOT: f64 = 0.01;
+
 /// A physical value is `zero + scale × stored`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Scaling {
@@ -71,10 +74,32 @@ impl Scaling {
         let types = <SampleType as clap::ValueEnum>::value_variants().iter().copied();
         let mut standard = types.filter(|&known| Self::of(known) == Self { blank: None, ..self });
         match standard.next() {
-            Some(sample_type) if !has_blanks => sample_type,
+            Some(sample_type) if !has_blanks || self.blank.is_none() => sample_type,
             _ if self.storage.bytes <= 2 && (self.zero / self.scale).abs() < 1e5 => SampleType::F32,
             _ => SampleType::F64,
         }
+    }
+
+    /// BSCALE is often chosen to just span the data, and would then cut off deblurred stars. This
+    /// spans the physical values again, if they have outgrown it.
+    pub fn spanning<'a>(self, planes: impl Iterator<Item = &'a Samples>) -> Self {
+        let range = self.storage.sample_type().ok().and_then(SampleType::range);
+        let Some([lowest, highest]) = range.filter(|_| self.scale != 1.0) else { return self };
+        let plain = Self::of(SampleType::F64);
+        let Some([low, high]) = planes.filter_map(|plane| plain.extremes(plane)).reduce(widen)
+        else {
+            return self;
+        };
+        let margin = TOLERATED_OVERSHOOT * (highest - lowest);
+        let fits = |value: f64| {
+            (lowest - margin..=highest + margin).contains(&((value - self.zero) / self.scale))
+        };
+        if fits(low) && fits(high) {
+            return self;
+        }
+        // The ends stay free, since BLANK is usually one of them.
+        let scale = ((high - low) / (highest - lowest - 2.0)).max(self.scale.abs());
+        Self { zero: low - scale * (lowest + 1.0), scale, ..self }
     }
 
     pub fn has_blanks(self, stored: &Samples) -> bool {

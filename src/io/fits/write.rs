@@ -87,7 +87,11 @@ impl Cube {
         let sample_type = planes[0].sample_type();
         let is_as_read = [false, true].map(|blanks| self.scaling.sample_type(blanks));
         let is_kept = saving.depth.is_none() && is_as_read.contains(&sample_type);
-        let scaling = if is_kept { self.scaling } else { Scaling::of(sample_type) };
+        let scaling = if is_kept {
+            self.scaling.spanning(planes.iter().map(|plane| plane.samples()))
+        } else {
+            Scaling::of(sample_type)
+        };
         let mut header = self.header.clone();
         scaling.write(&mut header);
 

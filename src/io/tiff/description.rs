@@ -47,6 +47,13 @@ impl Description {
         text.starts_with("ImageJ=") || ome::is_ome(text)
     }
 
+    /// tifffile's description for when every page has a directory.
+    pub fn as_listed(text: &str) -> Option<String> {
+        let mut fields: serde_json::Map<_, _> = serde_json::from_str(text).ok()?;
+        fields.shift_remove("truncated")?;
+        serde_json::to_string(&fields).ok()
+    }
+
     fn of_imagej(text: &str, pages: usize, samples_per_pixel: usize) -> Self {
         let value =
             |key: &str| text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));

@@ -38,6 +38,9 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
         (Some(count), [page]) if !page.is_compressed() => {
             let images = read_unlisted(file, page, count)?;
             let mut bare = page.clone();
+            if let Some(listed) = text.as_deref().and_then(Description::as_listed) {
+                pages[0].tags.set_text(tag::DESCRIPTION, &listed);
+            }
             bare.tags.retain(|tag| tag != tag::DESCRIPTION && tag < tag::FIRST_PRIVATE);
             pages.resize(count, bare);
             images

@@ -1,5 +1,6 @@
 """Samples and metadata as Pillow, tifffile and astropy see them."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -55,6 +56,13 @@ def read_tiff(path: Path) -> Content:
     with tifffile.TiffFile(path) as file:
         is_microscopy = file.is_imagej or file.is_ome
         samples = [tiff_samples(page, is_microscopy) for page in file.pages]
+        first, is_truncated = file.pages.first, file.series[0].is_truncated
+        is_jpeg = first.compression == tifffile.COMPRESSION.JPEG
+        is_ycbcr = first.photometric == tifffile.PHOTOMETRIC.YCBCR
+        if is_truncated:  # Only the first page is listed.
+            samples = list(file.asarray().reshape(-1, *first.shape))
+        elif is_ycbcr and not is_jpeg:
+            samples = [np.asarray(Image.fromarray(s, "YCbCr").convert("RGB")) for s in samples]
         metadata: dict[str, object] = {}
         for index, page in enumerate(file.pages):
             for tag in page.aspage().tags.values():
@@ -62,11 +70,13 @@ def read_tiff(path: Path) -> Content:
                     value = tag.value
                     if tag.code == 270 and file.is_ome:
                         value = re.sub(f'FileName="{re.escape(path.name)}"', "", value)
+                    if tag.code == 270 and file.is_shaped and value.startswith("{"):
+                        value = json.loads(value) | {"truncated": None}
                     with np.printoptions(threshold=1 << 20):
                         metadata.setdefault(f"{tag.name} of page {index}", repr(value))
         if is_microscopy:
             metadata["series"] = [(series.axes, series.shape) for series in file.series]
-        metadata["is lossy"] = file.pages.first.compression == tifffile.COMPRESSION.JPEG
+        metadata["is lossy"] = is_jpeg or is_ycbcr
         return samples, metadata
 
 

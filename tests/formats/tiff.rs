@@ -5,6 +5,7 @@ use crate::scratch::{assert_refused, read, series, values, write};
 use denoise_image::{Layout, SampleType};
 use std::io::Cursor;
 use tiff::decoder::{Decoder, DecodingResult};
+use tiff::encoder::compression::{CompressionAlgorithm, Lzw};
 use tiff::encoder::{Compression, Predictor, TiffEncoder, colortype};
 
 /// Checks the planes, also after they have been written and read again.
@@ -82,6 +83,20 @@ fn planar_tiles_that_overhang_or_are_absent_land_in_their_places() {
         (x, y, channel) => value(x, y, channel).into(),
     });
     assert_planes(page, SampleType::U8, &[&expected.collect::<Vec<_>>()]);
+}
+
+#[test]
+fn lzw_tiles_that_overhang_are_read() {
+    let value = |x: usize, y: usize| ((x * x * y + y * y) % 3) as u8;
+    let tile: Vec<_> = (0..16 * 64).map(|index| value(index % 16, index / 16)).collect();
+    let mut packed = Vec::new();
+    Lzw.write_to(&mut packed, &tile).unwrap();
+    for width in 1..16 {
+        let page = Page::new([width as u32, 64], 8, &packed).shorts(259, &[5]);
+        let expected: Vec<_> =
+            (0..width * 64).map(|i| value(i % width, i / width).into()).collect();
+        assert_planes(page.shorts(322, &[16]).shorts(323, &[64]), SampleType::U8, &[&expected]);
+    }
 }
 
 #[test]

@@ -131,6 +131,18 @@ impl Directory {
             .collect()
     }
 
+    fn entry(&self, tag: u16, kind: Type, count: usize, value: &[u8], word: usize) -> Vec<u8> {
+        let head = [(tag.into(), 2), (kind.to_u16().into(), 2), (count as u64, word)];
+        let mut entry = head.map(|(number, length)| self.encode(number, length)).concat();
+        entry.extend(value.iter().chain(&[0; 8]).take(word));
+        entry
+    }
+
+    /// A table entry with one 32-bit number.
+    pub fn long_entry(&self, tag: u16, value: u64, is_big_tiff: bool) -> Vec<u8> {
+        self.entry(tag, Type::LONG, 1, &self.encode(value, 4), word_bytes(is_big_tiff))
+    }
+
     /// The table and its values, to lie at the even offset `at`. A next directory follows directly.
     pub fn to_bytes(&self, at: u64, is_big_tiff: bool, has_next: bool) -> Result<Vec<u8>, Cause> {
         let word = word_bytes(is_big_tiff);
@@ -142,24 +154,19 @@ impl Directory {
             let offset = values_at + values.len() as u64;
             values.extend(child.to_bytes(offset, is_big_tiff, false)?);
             let kind = if is_big_tiff { Type::IFD8 } else { Type::LONG };
-            entries.insert(tag, (kind, 1, self.encode(offset, word)));
+            entries.insert(tag, self.entry(tag, kind, 1, &self.encode(offset, word), word));
         }
         for (&tag, Field { kind, bytes }) in &self.fields {
-            let mut value = self.encode(values_at + values.len() as u64, word);
+            let offset = self.encode(values_at + values.len() as u64, word);
+            let value = if bytes.len() > word { &offset } else { bytes };
+            entries
+                .insert(tag, self.entry(tag, *kind, bytes.len() / value_bytes(*kind), value, word));
             if bytes.len() > word {
                 values.extend(bytes);
                 values.resize(values.len().next_multiple_of(2), 0);
-            } else {
-                value = [bytes, &vec![0; word - bytes.len()][..]].concat();
             }
-            entries.insert(tag, (*kind, bytes.len() / value_bytes(*kind), value));
         }
-        for (tag, (kind, count, value)) in entries {
-            let head = [(tag.into(), 2), (kind.to_u16().into(), 2), (count as u64, word)];
-            table.extend(
-                head.into_iter().flat_map(|(n, length)| self.encode(n, length)).chain(value),
-            );
-        }
+        table.extend(entries.into_values().flatten());
         let end = values_at + values.len() as u64;
         if !is_big_tiff && end > u32::MAX.into() {
             return Err("its tags do not fit into a TIFF file of 4 GiB".into());

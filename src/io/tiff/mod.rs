@@ -6,6 +6,7 @@
 
 mod description;
 mod directory;
+mod disguise;
 pub(super) mod exif;
 mod ome;
 mod page;

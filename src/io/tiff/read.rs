@@ -1,6 +1,7 @@
 //! From a file's pages to planes and metadata.
 
 use super::description::Description;
+use super::disguise::{Disguise, Disguised};
 use super::page::Page;
 use super::reader::{Reader, TRUNCATED};
 use super::tag::{self, alpha, photometric};
@@ -17,7 +18,9 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
     let mut reader = Reader::new(&mut file, length)?;
     let (mut pages, mut tally) = (Vec::new(), Tally::default());
     let (mut text, mut is_microscopy) = (None, false);
+    let (mut disguise, is_big_tiff) = (Disguise::default(), reader.is_big_tiff);
     while let Some(tags) = reader.next_page()? {
+        disguise.add_page(&tags, &reader.entries, is_big_tiff);
         if pages.is_empty() {
             text = tags.text(tag::DESCRIPTION);
             is_microscopy = text.as_deref().is_some_and(Description::is_microscopy);
@@ -26,7 +29,6 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
         tally.add(page.block.size, page.block.layouts.len())?;
         pages.push(page);
     }
-    let Reader { is_big_tiff, photometric_offsets, .. } = reader;
     let block = &pages.first().ok_or("the TIFF file has no pages")?.block;
     let description = Description::new(
         text.as_deref().unwrap_or_default(),
@@ -45,7 +47,7 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
             pages.resize(count, bare);
             images
         }
-        _ => read_listed(file, &pages, photometric_offsets)?,
+        _ => read_listed(disguise.over(file)?, &pages)?,
     };
 
     let metadata = summary(&pages[0], &description, text);
@@ -57,8 +59,8 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
     Ok(Stack::new(planes, Metadata { native, ..metadata }))
 }
 
-fn read_listed(file: Input, pages: &[Page], offsets: Vec<u64>) -> Result<Vec<Vec<Image>>, Cause> {
-    let mut decoder = samples::open(file, offsets)?;
+fn read_listed(file: Disguised, pages: &[Page]) -> Result<Vec<Vec<Image>>, Cause> {
+    let mut decoder = samples::open(file)?;
     let read = |(index, page)| {
         if index > 0 {
             decoder.next_image().map_err(samples::describe)?;

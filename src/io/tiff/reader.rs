@@ -21,8 +21,8 @@ pub struct Reader<R> {
     seen: HashSet<u64>,
     /// The bytes that may still be read. Tags can share a value, so the length is no bound.
     budget: u64,
-    /// Where the value of each page's photometric tag lies.
-    pub photometric_offsets: Vec<u64>,
+    /// Each tag of the last page, with the offset of its entry.
+    pub entries: Vec<(u16, u64)>,
 }
 
 impl<R: Read + Seek> Reader<R> {
@@ -35,7 +35,7 @@ impl<R: Read + Seek> Reader<R> {
             next: 0,
             seen: HashSet::new(),
             budget: length.saturating_mul(16).saturating_add(64 << 20),
-            photometric_offsets: Vec::new(),
+            entries: Vec::new(),
         };
         reader.blank.is_big_endian = reader.bytes(0, 2)? == b"MM";
         reader.is_big_tiff = reader.number(2, 2)? == 43;
@@ -51,6 +51,7 @@ impl<R: Read + Seek> Reader<R> {
         if !self.seen.insert(self.next) {
             return Err("the TIFF file is damaged: its pages form a loop".into());
         }
+        self.entries.clear();
         let directory;
         (directory, self.next) = self.directory(self.next, 0)?;
         Ok(Some(directory))
@@ -87,14 +88,11 @@ impl<R: Read + Seek> Reader<R> {
                 .map(|range| directory.decode(&entry[range]));
             let (tag, Some(kind)) = (tag as u16, Type::from_u16(kind as u16)) else { continue };
             let length = count.saturating_mul(value_bytes(kind) as u64);
-            let (value_offset, bytes) = match entry[4 + word..].get(..length as usize) {
-                Some(bytes) => (entry_offset + 4 + word as u64, bytes.to_vec()),
-                None => (pointer, self.bytes(pointer, length)?),
+            let bytes = match entry[4 + word..].get(..length as usize) {
+                Some(bytes) => bytes.to_vec(),
+                None => self.bytes(pointer, length)?,
             };
-            if tag == tag::PHOTOMETRIC && nesting == 0 && !bytes.is_empty() {
-                let lowest_byte = if directory.is_big_endian { length - 1 } else { 0 };
-                self.photometric_offsets.push(value_offset + lowest_byte);
-            }
+            self.entries.extend((nesting == 0).then_some((tag, entry_offset)));
             if tag::POINTERS.contains(&tag) {
                 // Editors often leave these pointing nowhere, which does the image no harm.
                 let child = (nesting < MAX_NESTING)

@@ -1,50 +1,19 @@
 //! Decoding the samples of one page after another.
 
+use super::disguise::Disguised;
 use super::page::Page;
 use super::reader::TRUNCATED;
 use super::tag::{self, compression, photometric};
-use crate::io::file::Input;
 use crate::io::{Cause, raw};
 use crate::raster::with_samples;
 use crate::{Image, SampleType, Samples};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read};
 use tiff::TiffError;
 use tiff::decoder::{Decoder, Limits};
 
-/// A file in which every page claims to be grey. The decoder then hands over all samples as they
-/// are stored. Otherwise it refuses palettes, drops extra samples and inverts some pages.
-pub struct AsGrey {
-    file: Input,
-    position: u64,
-    /// Of the lowest byte of each photometric tag, in rising order.
-    offsets: Vec<u64>,
-}
-
-impl Read for AsGrey {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (start, count) = (self.position, self.file.read(buffer)?);
-        self.position += count as u64;
-        let later = &self.offsets[self.offsets.partition_point(|&offset| offset < start)..];
-        for offset in later.iter().take_while(|&&offset| offset < self.position) {
-            buffer[(offset - start) as usize] = photometric::BLACK_IS_ZERO as u8;
-        }
-        Ok(count)
-    }
-}
-
-impl Seek for AsGrey {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = self.file.seek(to)?;
-        Ok(self.position)
-    }
-}
-
 /// Stands on the first page.
-pub fn open(mut file: Input, mut offsets: Vec<u64>) -> Result<Decoder<AsGrey>, Cause> {
-    file.rewind()?;
-    offsets.sort_unstable();
-    let decoder = Decoder::new(AsGrey { file, position: 0, offsets }).map_err(describe)?;
-    Ok(decoder.with_limits(Limits::unlimited()))
+pub fn open(file: Disguised) -> Result<Decoder<Disguised>, Cause> {
+    Ok(Decoder::new(file).map_err(describe)?.with_limits(Limits::unlimited()))
 }
 
 pub fn describe(error: TiffError) -> Cause {
@@ -56,7 +25,7 @@ pub fn describe(error: TiffError) -> Cause {
 }
 
 /// The images of `page`, on which the decoder stands.
-pub fn read(decoder: &mut Decoder<AsGrey>, page: &Page) -> Result<Vec<Image>, Cause> {
+pub fn read(decoder: &mut Decoder<Disguised>, page: &Page) -> Result<Vec<Image>, Cause> {
     let mut samples = read_chunks(decoder, page)?;
     page.storage.widen(&mut samples);
     let bits = page.tags.number(tag::BITS).unwrap_or(1);
@@ -75,7 +44,7 @@ pub fn read(decoder: &mut Decoder<AsGrey>, page: &Page) -> Result<Vec<Image>, Ca
 
 /// Goes chunk by chunk, since the decoder's own loop misplaces the last tiles of planar pages and
 /// reads the file's header in place of an absent tile.
-fn read_chunks(decoder: &mut Decoder<AsGrey>, page: &Page) -> Result<Samples, Cause> {
+fn read_chunks(decoder: &mut Decoder<Disguised>, page: &Page) -> Result<Samples, Cause> {
     let Page { tags, block, storage } = page;
     let ([width, height], bits) = (block.size, tags.number(tag::BITS).unwrap_or(1) as usize);
     let channels = if page.expands_palette() { 1 } else { block.channels() };
@@ -88,7 +57,7 @@ fn read_chunks(decoder: &mut Decoder<AsGrey>, page: &Page) -> Result<Samples, Ca
     let (across, down) = (width.div_ceil(chunk_width), height.div_ceil(chunk_height));
     let lengths = [tag::STRIP_BYTES, tag::TILE_BYTES].map(|tag| tags.numbers(tag)).concat();
     if lengths.len() != layers * across * down
-        || decoder.dimensions()? != (width as u32, height as u32)
+        || decoder.dimensions()? != ((across * chunk_width) as u32, height as u32)
     {
         return Err("the TIFF file is damaged: its tags contradict each other".into());
     }
@@ -111,7 +80,7 @@ fn read_chunks(decoder: &mut Decoder<AsGrey>, page: &Page) -> Result<Samples, Ca
         decoder.read_chunk_bytes(index as u32, raw::bytes_mut(&mut chunk)).map_err(describe)?;
         let rows = raw::bytes(&chunk).chunks(row_bytes).take(height - top);
         for (row, target) in rows.zip(target.chunks_mut(width * pixel_bytes)) {
-            unpack(row, bits, &mut target[..columns * pixel_bytes]);
+            unpack(row, bits, &mut target[..columns.min(width - left) * pixel_bytes]);
         }
     }
     Ok(samples)
@@ -120,7 +89,7 @@ fn read_chunks(decoder: &mut Decoder<AsGrey>, page: &Page) -> Result<Samples, Ca
 /// Gives each sample of fewer than 8 bits a byte.
 fn unpack(row: &[u8], bits: usize, target: &mut [u8]) {
     if bits >= 8 {
-        return target.copy_from_slice(row);
+        return target.copy_from_slice(&row[..target.len()]);
     }
     for (bit, sample) in (0..).step_by(bits).zip(target) {
         *sample = row[bit / 8] << (bit % 8) >> (8 - bits);
@@ -128,7 +97,7 @@ fn unpack(row: &[u8], bits: usize, target: &mut [u8]) {
 }
 
 /// The LZW of TIFF 5 has its bits the other way round, which shows in its first code.
-fn check_lzw(decoder: &mut Decoder<AsGrey>, Page { tags, .. }: &Page) -> Result<(), Cause> {
+fn check_lzw(decoder: &mut Decoder<Disguised>, Page { tags, .. }: &Page) -> Result<(), Cause> {
     let offset = tags.number(tag::STRIP_OFFSETS).or(tags.number(tag::TILE_OFFSETS));
     if let (Some(compression::LZW), Some(offset)) = (tags.number(tag::COMPRESSION), offset) {
         let mut start = [0; 2];

@@ -16,6 +16,7 @@ pub const RESOLUTION: [u16; 2] = [282, 283];
 pub const PLANAR: u16 = 284;
 pub const RESOLUTION_UNIT: u16 = 296;
 pub const COLOUR_MAP: u16 = 320;
+pub const TILE_WIDTH: u16 = 322;
 pub const TILE_OFFSETS: u16 = 324;
 pub const TILE_BYTES: u16 = 325;
 pub const SUB_IFDS: u16 = 330;

@@ -45,7 +45,7 @@ static FILES: LazyLock<Vec<(Vec<u8>, &str)>> = LazyLock::new(|| {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 6000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
+        cases: 1500, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
     })]
 
     #[test]

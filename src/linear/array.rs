@@ -1,0 +1,110 @@
+//! Vectors and matrices in files: NPY, or text as spreadsheets save it.
+
+use super::{Matrix, csv};
+use crate::{Error, Result, io};
+use std::io::{Read, Write};
+use std::path::Path;
+
+const NPY_SIGNATURE: &[u8] = b"\x93NUMPY";
+
+/// How to read a text file whose layout is ambiguous.
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    /// Take only the column with this heading, or this number from 1.
+    pub column: Option<String>,
+    /// Commas are decimal marks, and do not separate values.
+    pub has_decimal_commas: bool,
+}
+
+/// The numbers of a file.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Array {
+    /// The length of each axis. Text has two: its rows and its columns.
+    pub shape: Vec<usize>,
+    /// In C order.
+    pub values: Vec<f64>,
+    /// Whether it was text, whose columns may be anything.
+    pub is_text: bool,
+}
+
+impl Array {
+    /// Reads NPY or CSV. The content decides which.
+    ///
+    /// # Errors
+    /// [`Error::Read`], with the cause.
+    pub fn read(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
+        let path = path.as_ref();
+        let failed = |cause: String| Error::Read { path: path.into(), cause };
+        let text = || -> std::io::Result<Option<Vec<u8>>> {
+            let (mut file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+            Read::by_ref(&mut file).take(NPY_SIGNATURE.len() as u64).read_to_end(&mut bytes)?;
+            if bytes == NPY_SIGNATURE {
+                return Ok(None);
+            }
+            file.read_to_end(&mut bytes).map(|_| Some(bytes))
+        };
+        let text = text().map_err(|error| failed(error.to_string()))?;
+        let (shape, values) = match &text {
+            Some(bytes) => csv::parse(bytes, reading).map_err(failed)?,
+            None if reading.column.is_some() => return Err(failed("only text has columns to choose from".into())),
+            None => io::read_array(path)?,
+        };
+        if values.is_empty() || shape.is_empty() {
+            return Err(failed("it holds no vector".into()));
+        }
+        Ok(Self { shape, values, is_text: text.is_some() })
+    }
+
+    /// Whether it is one row or one column.
+    pub fn is_vector(&self) -> bool {
+        self.shape.len() <= 2 && self.shape.contains(&self.values.len())
+    }
+
+    /// Has a row for each index of the first axis.
+    ///
+    /// # Errors
+    /// If a value is not finite.
+    pub fn into_matrix(self) -> Result<Matrix> {
+        Matrix::new(self.shape[0], self.values.len() / self.shape[0], self.values)
+    }
+
+    /// As [`Array::into_matrix`], but a single column is one vector too.
+    ///
+    /// # Errors
+    /// If a value is not finite.
+    pub fn into_vectors(self) -> Result<Matrix> {
+        if self.is_vector() { Matrix::new(1, self.values.len(), self.values) } else { self.into_matrix() }
+    }
+
+    /// Whether `path` ends in `.npy` or `.csv`.
+    pub fn is_writable(path: impl AsRef<Path>) -> bool {
+        ["npy", "csv"].iter().any(|wanted| has_extension(path.as_ref(), wanted))
+    }
+
+    /// Writes NPY or CSV, as the extension says. The file appears whole or not at all. CSV has a
+    /// line for each index of the first axis, and digits enough to give the same numbers back.
+    ///
+    /// # Errors
+    /// [`Error::Write`], with the cause.
+    pub fn write(path: impl AsRef<Path>, shape: &[usize], values: &[f64]) -> Result<()> {
+        let path = path.as_ref();
+        if has_extension(path, "npy") {
+            return io::write_array(path, shape, values);
+        }
+        io::write_whole(path, |file| {
+            if !Self::is_writable(path) {
+                return Err("its name must end in .npy or .csv".into());
+            }
+            let width: usize = shape.iter().skip(1).product();
+            for (value, number) in values.iter().zip(1_usize..) {
+                write!(file, "{value:?}{}", if number.is_multiple_of(width) { '\n' } else { ',' })?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}

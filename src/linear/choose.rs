@@ -1,0 +1,155 @@
+//! Running a rule on many vectors at once: down a grid from the strongest α, and then closer in.
+
+use super::measure::{Row, Task};
+use super::{Strength, Warning};
+use crate::select::{Grid, Search};
+use crate::{CurvePoint, Prior, Result, Rule};
+
+/// Grid points in one round, where solves are dear or vectors long.
+const ROUND: usize = 8;
+/// Values of x that one vector's round may hold.
+const ROUND_VALUES: usize = 1 << 22;
+/// The search goes this far below its answer, since scores from counted df are jagged.
+const LOOK_BEYOND: f64 = 3.0;
+/// Each closer look has this many points to a step of the grid before.
+const ZOOM: f64 = 4.0;
+
+/// What a rule came to for one vector.
+#[derive(Default)]
+pub(super) struct Choice {
+    pub alpha: f64,
+    pub curve: Vec<CurvePoint>,
+    pub warning: Option<Warning>,
+}
+
+/// One vector's way down its grid. Point i lies i steps below the top.
+struct Descent {
+    search: Search,
+    grid: Grid,
+    next: usize,
+    /// It tries at least `least` points, at most `most`, and `round` at a time.
+    least: usize,
+    most: usize,
+    round: usize,
+}
+
+impl Descent {
+    fn new(task: &Task, row: &Row) -> Self {
+        let mut span = task.method.span(row.y, row.sigma);
+        if let Some([low, high]) = task.options.alpha_range {
+            // The ratio bends a little, so that both ends are points.
+            let steps = ((high / low).log(span.ratio) - 1e-6).ceil().max(5.0);
+            span.ratio = (high / low).powf(steps.recip());
+            (span.top, span.bottom, span.floor) = (high, low, low);
+        }
+        let points_to = |alpha: f64| (span.top / alpha).log(span.ratio).round() as usize + 1;
+        let (usual, longest) = (points_to(span.bottom), task.system.unknowns().max(row.y.len()));
+        let (least, most, round) = match span.is_cheap {
+            _ if task.rule.needs_whole_path() => (usual, usual, usual),
+            true => (usual, points_to(span.floor), usual.min(ROUND_VALUES / longest).max(ROUND)),
+            false => (0, points_to(span.floor), ROUND),
+        };
+        let grid = task.grid(span.top, span.ratio);
+        Self { search: task.search(row, grid.clone()), grid, next: 0, least, most, round }
+    }
+
+    /// Rising α.
+    fn advance(&mut self) -> Vec<f64> {
+        let lowest = self.grid.alpha_at(1.0 - self.next as f64);
+        if self.next >= self.least.max(1) && self.search.choice().0 >= LOOK_BEYOND * lowest {
+            return Vec::new();
+        }
+        let points = self.next..self.most.min(self.next + self.round);
+        self.next = points.end;
+        points.rev().map(|point| self.grid.alpha_at(-(point as f64))).collect()
+    }
+}
+
+impl Task<'_> {
+    pub fn choose(&self, rows: &[&Row]) -> Result<Vec<Choice>> {
+        let mut descents: Vec<_> = rows.iter().map(|row| Descent::new(self, row)).collect();
+        loop {
+            let wanted = rows.iter().zip(&mut descents).map(|(&row, descent)| ((row, descent.advance()), descent));
+            let (wanted, waiting): (Vec<_>, Vec<_>) = wanted.filter(|(wanted, _)| !wanted.1.is_empty()).unzip();
+            if wanted.is_empty() {
+                break;
+            }
+            for (descent, table) in waiting.into_iter().zip(self.measure(wanted)?) {
+                table.into_iter().for_each(|statistics| descent.search.add(statistics));
+            }
+        }
+        let choice = |descent: &Descent| {
+            let (alpha, ending) = descent.search.choice();
+            let warning = Warning::of_search(self.rule, ending);
+            Choice { alpha: self.snapped(alpha, &descent.grid), curve: descent.search.curve(), warning }
+        };
+        let mut choices: Vec<_> = descents.iter().map(choice).collect();
+        let mut ratio = descents.first().map_or(1.0, |descent| descent.grid.ratio);
+        for _ in 0..self.closer_looks() {
+            ratio = ratio.powf(ZOOM.recip());
+            self.look_closer(rows, &mut choices, ratio)?;
+        }
+        Ok(choices)
+    }
+
+    fn closer_looks(&self) -> usize {
+        match self.rule {
+            rule if rule.needs_whole_path() || self.prior == Prior::Cutoff => 0,
+            _ if self.prior.is_tv() && self.system.is_first_order() => 0,
+            rule if rule.is_equation() => 3,
+            _ => usize::from(!self.prior.is_linear()),
+        }
+    }
+
+    fn look_closer(&self, rows: &[&Row], choices: &mut [Choice], ratio: f64) -> Result<()> {
+        let points = if self.rule.is_equation() { -2..=2 } else { -3..=4 };
+        let found: Vec<_> = rows.iter().zip(choices).filter(|pair| pair.1.warning.is_none()).collect();
+        let around = |alpha: f64| points.clone().map(|point| alpha * ratio.powi(point)).collect();
+        let tables = self.measure(found.iter().map(|(row, choice)| (**row, around(choice.alpha))).collect())?;
+        for ((row, choice), table) in found.into_iter().zip(tables) {
+            let mut search = self.search(row, self.grid(choice.alpha, ratio));
+            table.into_iter().for_each(|statistics| search.add(statistics));
+            let [low, high] = self.options.alpha_range.unwrap_or([0.0, f64::MAX]);
+            choice.alpha = search.choice().0.clamp(low, high);
+        }
+        Ok(())
+    }
+
+    /// The cut-off filter changes in jumps, so there is nothing to find between the points.
+    fn snapped(&self, alpha: f64, grid: &Grid) -> f64 {
+        let point = (alpha / grid.guess).log(grid.ratio);
+        match self.prior {
+            Prior::Cutoff if self.rule.is_equation() => grid.alpha_at((point + 1e-6).floor()),
+            Prior::Cutoff => grid.alpha_at(point.round()),
+            _ => alpha,
+        }
+    }
+
+    fn grid(&self, guess: f64, ratio: f64) -> Grid {
+        // At the top of a method's own span x has stopped changing, so a minimum there is a true one.
+        let accepts_top = !self.rule.is_equation() && self.options.alpha_range.is_none();
+        let negligible = if accepts_top { 1e30 } else { 0.0 };
+        Grid { guess, ratio, limits: 0.0..=f64::MAX, negligible, first_points: 0..=0, guard: 1.0 }
+    }
+
+    fn search(&self, row: &Row, grid: Grid) -> Search {
+        match self.options.strength {
+            Strength::Penalty(target) => Search::for_penalty(target, grid),
+            _ => Search::new(self.rule, self.sigma(row), grid),
+        }
+    }
+
+    /// For Tikhonov without an operator, x = y/(1 + α) and the loss has a known minimum.
+    pub fn closed_form(&self, row: &Row) -> Option<Choice> {
+        let applies = self.system.is_identity() && self.prior == Prior::Tikhonov && self.has_loss();
+        let share = applies.then(|| row.y.dot(&row.target) / row.y.norm_squared())?;
+        (0.0 < share && share <= 1.0 && self.options.alpha_range.is_none())
+            .then(|| Choice { alpha: share.recip() - 1.0, ..Choice::default() })
+    }
+
+    pub fn needs_sigma(&self) -> bool {
+        use Rule::*;
+        matches!(self.options.strength, Strength::Auto | Strength::Rule(_))
+            && matches!(self.rule, Upre | Chi2 | Discrepancy | Edf | Bic | Balancing | APriori)
+    }
+}

@@ -47,7 +47,9 @@ impl Array {
         let text = text().map_err(|error| failed(error.to_string()))?;
         let (shape, values) = match &text {
             Some(bytes) => csv::parse(bytes, reading).map_err(failed)?,
-            None if reading.column.is_some() => return Err(failed("only text has columns to choose from".into())),
+            None if reading.column.is_some() => {
+                return Err(failed("only text has columns to choose from".into()));
+            }
             None => io::read_array(path)?,
         };
         if values.is_empty() || shape.is_empty() {
@@ -74,7 +76,11 @@ impl Array {
     /// # Errors
     /// If a value is not finite.
     pub fn into_vectors(self) -> Result<Matrix> {
-        if self.is_vector() { Matrix::new(1, self.values.len(), self.values) } else { self.into_matrix() }
+        if self.is_vector() {
+            Matrix::new(1, self.values.len(), self.values)
+        } else {
+            self.into_matrix()
+        }
     }
 
     /// Whether `path` ends in `.npy` or `.csv`.

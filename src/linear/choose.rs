@@ -69,8 +69,12 @@ impl Task<'_> {
     pub fn choose(&self, rows: &[&Row]) -> Result<Vec<Choice>> {
         let mut descents: Vec<_> = rows.iter().map(|row| Descent::new(self, row)).collect();
         loop {
-            let wanted = rows.iter().zip(&mut descents).map(|(&row, descent)| ((row, descent.advance()), descent));
-            let (wanted, waiting): (Vec<_>, Vec<_>) = wanted.filter(|(wanted, _)| !wanted.1.is_empty()).unzip();
+            let wanted = rows
+                .iter()
+                .zip(&mut descents)
+                .map(|(&row, descent)| ((row, descent.advance()), descent));
+            let (wanted, waiting): (Vec<_>, Vec<_>) =
+                wanted.filter(|(wanted, _)| !wanted.1.is_empty()).unzip();
             if wanted.is_empty() {
                 break;
             }
@@ -81,7 +85,11 @@ impl Task<'_> {
         let choice = |descent: &Descent| {
             let (alpha, ending) = descent.search.choice();
             let warning = Warning::of_search(self.rule, ending);
-            Choice { alpha: self.snapped(alpha, &descent.grid), curve: descent.search.curve(), warning }
+            Choice {
+                alpha: self.snapped(alpha, &descent.grid),
+                curve: descent.search.curve(),
+                warning,
+            }
         };
         let mut choices: Vec<_> = descents.iter().map(choice).collect();
         let mut ratio = descents.first().map_or(1.0, |descent| descent.grid.ratio);
@@ -103,9 +111,11 @@ impl Task<'_> {
 
     fn look_closer(&self, rows: &[&Row], choices: &mut [Choice], ratio: f64) -> Result<()> {
         let points = if self.rule.is_equation() { -2..=2 } else { -3..=4 };
-        let found: Vec<_> = rows.iter().zip(choices).filter(|pair| pair.1.warning.is_none()).collect();
+        let found: Vec<_> =
+            rows.iter().zip(choices).filter(|pair| pair.1.warning.is_none()).collect();
         let around = |alpha: f64| points.clone().map(|point| alpha * ratio.powi(point)).collect();
-        let tables = self.measure(found.iter().map(|(row, choice)| (**row, around(choice.alpha))).collect())?;
+        let tables = self
+            .measure(found.iter().map(|(row, choice)| (**row, around(choice.alpha))).collect())?;
         for ((row, choice), table) in found.into_iter().zip(tables) {
             let mut search = self.search(row, self.grid(choice.alpha, ratio));
             table.into_iter().for_each(|statistics| search.add(statistics));

@@ -15,7 +15,9 @@ struct Line {
 /// Returns the rows and columns, and the values. An error is a message.
 pub(super) fn parse(bytes: &[u8], reading: &Reading) -> Result<(Vec<usize>, Vec<f64>), String> {
     if bytes.contains(&0) {
-        return Err("it is neither NPY nor plain text; save UTF-16 or a workbook as CSV in UTF-8".into());
+        return Err(
+            "it is neither NPY nor plain text; save UTF-16 or a workbook as CSV in UTF-8".into()
+        );
     }
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_start_matches('\u{feff}');
@@ -25,12 +27,14 @@ pub(super) fn parse(bytes: &[u8], reading: &Reading) -> Result<(Vec<usize>, Vec<
     }
     let last = lines.last().ok_or("it holds no numbers")?;
     let width = last.fields.len();
-    let (headings, rows) = lines.split_at(lines.iter().take_while(|line| is_heading(line, width)).count());
+    let (headings, rows) =
+        lines.split_at(lines.iter().take_while(|line| is_heading(line, width)).count());
     if rows.is_empty() {
         return Err(format!("line {} is not a row of numbers", last.number));
     }
     if let Some(odd) = rows.iter().find(|row| row.fields.len() != rows[0].fields.len()) {
-        let counts = [&rows[0], odd].map(|row| format!("line {} has {}", row.number, row.fields.len()));
+        let counts =
+            [&rows[0], odd].map(|row| format!("line {} has {}", row.number, row.fields.len()));
         return Err(format!(
             "its rows differ in length: {} value(s), and {}; if commas are decimal marks, pass --decimal-comma",
             counts[0], counts[1]
@@ -45,23 +49,32 @@ pub(super) fn parse(bytes: &[u8], reading: &Reading) -> Result<(Vec<usize>, Vec<
         Some(wanted) => column(wanted, names, width).map(|column| column..column + 1)?,
         None => usize::from(has_labels)..width,
     };
-    let cells = || rows.iter().flat_map(|row| row.fields[columns.clone()].iter().map(move |cell| (row.number, cell)));
+    let cells = || {
+        rows.iter()
+            .flat_map(|row| row.fields[columns.clone()].iter().map(move |cell| (row.number, cell)))
+    };
     let with_commas = || cells().filter(|cell| cell.1.contains(','));
     if let Some((line, cell)) = with_commas().next() {
-        let may_group = separator(text, reading) != b';' && with_commas().all(|cell| is_grouped(cell.1));
+        let may_group =
+            separator(text, reading) != b';' && with_commas().all(|cell| is_grouped(cell.1));
         if !reading.has_decimal_commas && may_group {
             return Err(format!(
                 "line {line}: the comma in \"{cell}\" may mark decimals or thousands; pass --decimal-comma, or save it without grouping"
             ));
         }
         if let Some((line, cell)) = cells().find(|cell| cell.1.contains('.')) {
-            return Err(format!("line {line}: \"{cell}\" has a point, but decimal commas are used; save it without grouping"));
+            return Err(format!(
+                "line {line}: \"{cell}\" has a point, but decimal commas are used; save it without grouping"
+            ));
         }
     }
     let value = |(line, cell): (u64, &String)| match number(cell) {
         Some(value) if value.is_finite() => Ok(value),
         _ if cell.is_empty() => Err(format!("line {line} has an empty cell")),
-        _ => Err(format!("line {line}: \"{}\" is not a finite number", cell.chars().take(40).collect::<String>())),
+        _ => Err(format!(
+            "line {line}: \"{}\" is not a finite number",
+            cell.chars().take(40).collect::<String>()
+        )),
     };
     Ok((vec![rows.len(), columns.len()], cells().map(value).collect::<Result<_, _>>()?))
 }
@@ -70,7 +83,11 @@ pub(super) fn parse(bytes: &[u8], reading: &Reading) -> Result<(Vec<usize>, Vec<
 fn separator(text: &str, reading: &Reading) -> u8 {
     let last = text.lines().rfind(|line| !line.starts_with('#') && line.contains(char::is_numeric));
     let last = last.unwrap_or_default().trim();
-    match [';', '\t', ',', ' '].into_iter().filter(|&mark| mark != ',' || !reading.has_decimal_commas).find(|&mark| last.contains(mark)) {
+    match [';', '\t', ',', ' ']
+        .into_iter()
+        .filter(|&mark| mark != ',' || !reading.has_decimal_commas)
+        .find(|&mark| last.contains(mark))
+    {
         Some(mark) => mark as u8,
         None if reading.has_decimal_commas => b';',
         None => b',',
@@ -81,10 +98,12 @@ fn split(text: &str, separator: u8) -> Result<Vec<Line>, String> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).comment(Some(b'#'));
     // Numbers are in lines of their own, so an odd quote in a title must not swallow them.
-    let mut parser = builder.quoting(text.matches('"').count().is_multiple_of(2)).from_reader(text.as_bytes());
+    let mut parser =
+        builder.quoting(text.matches('"').count().is_multiple_of(2)).from_reader(text.as_bytes());
     let (mut lines, mut record) = (Vec::new(), csv::StringRecord::new());
     while parser.read_record(&mut record).map_err(|error| error.to_string())? {
-        let fields = record.iter().map(str::trim).filter(|field| separator != b' ' || !field.is_empty());
+        let fields =
+            record.iter().map(str::trim).filter(|field| separator != b' ' || !field.is_empty());
         let mut fields: Vec<String> = fields.map(Into::into).collect();
         while fields.pop_if(|field| field.is_empty()).is_some() {}
         let end = parser.position();
@@ -96,7 +115,8 @@ fn split(text: &str, separator: u8) -> Result<Vec<Line>, String> {
 
 /// One column of decimal commas reads as two of integers, but no integer is written as 05 or -0.
 fn is_one_column_of_decimals(lines: &[Line], text: &str) -> bool {
-    let rows = || lines.iter().map(|line| &line.fields[..]).skip_while(|row| number(&row[0]).is_none());
+    let rows =
+        || lines.iter().map(|line| &line.fields[..]).skip_while(|row| number(&row[0]).is_none());
     let is_halves = |row: &[String]| row.len() <= 2 && row.iter().all(|cell| !cell.contains('.'));
     let is_telling = |row: &[String]| matches!(row, [whole, rest] if whole == "-0" || (rest.len() > 1 && rest.starts_with('0')));
     separator(text, &Reading::default()) == b',' && rows().all(is_halves) && rows().any(is_telling)
@@ -116,13 +136,19 @@ fn is_word(cell: &str) -> bool {
 
 /// A name, a date or a time.
 fn is_label(cell: &str) -> bool {
-    !cell.is_empty() && (is_word(cell) || cell.contains(':') || cell.matches(['-', '/']).count() == 2 && number(cell).is_none())
+    !cell.is_empty()
+        && (is_word(cell)
+            || cell.contains(':')
+            || cell.matches(['-', '/']).count() == 2 && number(cell).is_none())
 }
 
 fn is_heading(line: &Line, width: usize) -> bool {
     let (first, rest) = (&line.fields[0], &line.fields[1..]);
     match line.fields.len() == width {
-        true => first.is_empty() && rest.iter().all(|cell| !cell.contains('.')) || line.fields.iter().all(|cell| is_word(cell)),
+        true => {
+            first.is_empty() && rest.iter().all(|cell| !cell.contains('.'))
+                || line.fields.iter().all(|cell| is_word(cell))
+        }
         false => is_word(first) || is_label(first),
     }
 }
@@ -137,7 +163,8 @@ fn column(wanted: &str, names: &[String], width: usize) -> Result<usize, String>
     let by_number = wanted.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
     let found = by_number.or_else(|| names.iter().position(|name| name == wanted));
     found.filter(|&column| column < width).ok_or_else(|| {
-        let names = if names.len() == width { format!(": {}", names.join(", ")) } else { String::new() };
+        let names =
+            if names.len() == width { format!(": {}", names.join(", ")) } else { String::new() };
         format!("it has no column \"{wanted}\", but {width} column(s){names}")
     })
 }

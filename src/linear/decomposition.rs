@@ -135,7 +135,8 @@ impl Decomposition {
     /// The x that belongs to z.
     pub fn solution(&self, z: DVector<f64>, data: &Projected) -> DVector<f64> {
         let Some(level) = &self.level else { return z };
-        let mut x = z.clone().insert_row(0, (data.along_level - level.coupling.dot(&z)) * level.gain);
+        let mut x =
+            z.clone().insert_row(0, (data.along_level - level.coupling.dot(&z)) * level.gain);
         for index in 1..x.len() {
             x[index] += x[index - 1];
         }

@@ -28,7 +28,11 @@ impl Matrix {
     }
 
     /// Calls `value` with each row and column, in reading order.
-    pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f64) -> Self {
+    pub fn from_fn(
+        rows: usize,
+        columns: usize,
+        mut value: impl FnMut(usize, usize) -> f64,
+    ) -> Self {
         Self { transposed: DMatrix::from_fn(columns, rows, |column, row| value(row, column)) }
     }
 

@@ -55,13 +55,17 @@ impl Task<'_> {
     pub fn measure(&self, wanted: Vec<(&Row, Vec<f64>)>) -> Result<Vec<Vec<Statistics>>> {
         let (rows, requests): (Vec<_>, Vec<_>) =
             wanted.into_iter().map(|(row, alphas)| (row, row.request(alphas))).unzip();
-        let needs = Needs { x: self.has_loss() || self.rule.compares_solutions(), df: self.rule.needs_df() };
+        let needs = Needs {
+            x: self.has_loss() || self.rule.compares_solutions(),
+            df: self.rule.needs_df(),
+        };
         let paths = self.method.solve(&requests, needs)?;
         let table = |((row, request), path): ((&&Row, &Request), &Vec<Point>)| {
             let statistics = |(&alpha, point)| self.statistics(row, alpha, point);
             request.alphas.iter().zip(path).map(statistics).collect::<Result<Vec<_>>>()
         };
-        let mut tables: Vec<_> = rows.par_iter().zip(&requests).zip(&paths).map(table).collect::<Result<_>>()?;
+        let mut tables: Vec<_> =
+            rows.par_iter().zip(&requests).zip(&paths).map(table).collect::<Result<_>>()?;
         for ((table, request), path) in tables.iter_mut().zip(&requests).zip(&paths) {
             match self.rule {
                 Rule::Ngcv => self.add_nonlinear_df(table, request)?,
@@ -77,7 +81,8 @@ impl Task<'_> {
         let equations = row.y.len() as f64;
         // The smooth prior says nothing about the level of x.
         let unmodelled = f64::from(self.rule == Rule::Chi2 && self.prior == Prior::Smooth);
-        let guard = if self.rule == Rule::GuardedGcv && !self.system.is_identity() { GUARD } else { 0.0 };
+        let guard =
+            if self.rule == Rule::GuardedGcv && !self.system.is_identity() { GUARD } else { 0.0 };
         Ok(Statistics {
             alpha,
             pixels: equations - unmodelled,
@@ -91,7 +96,8 @@ impl Task<'_> {
     }
 
     fn loss_of(&self, x: &DVector<f64>, target: &DVector<f64>) -> Result<f64> {
-        let miss = if self.loss == Loss::Modified { self.system.fit(x) - target } else { x - target };
+        let miss =
+            if self.loss == Loss::Modified { self.system.fit(x) - target } else { x - target };
         let frame = match self.loss {
             Loss::Projected => self.system.decomposition()?.right(),
             _ => None,
@@ -115,7 +121,12 @@ impl Task<'_> {
         }
     }
 
-    fn add_imbalance(&self, table: &mut [Statistics], request: &Request, path: &[Point]) -> Result<()> {
+    fn add_imbalance(
+        &self,
+        table: &mut [Statistics],
+        request: &Request,
+        path: &[Point],
+    ) -> Result<()> {
         let known = path.iter().map(|point| Some(request.sigma * point.carried_noise?.sqrt()));
         let carried = match known.collect() {
             Some(carried) => carried,
@@ -140,9 +151,15 @@ impl Task<'_> {
     /// How far one fresh draw of noise moves each solution.
     fn response_to_noise(&self, request: &Request, path: &[Point]) -> Result<Vec<f64>> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0x6261_6c61_6e63);
-        let y = request.y.map(|value| value + request.sigma * random.sample::<f64, _>(StandardNormal));
-        let twin = [Request { y: y.as_view(), sigma: request.sigma, alphas: request.alphas.clone() }];
+        let y =
+            request.y.map(|value| value + request.sigma * random.sample::<f64, _>(StandardNormal));
+        let twin =
+            [Request { y: y.as_view(), sigma: request.sigma, alphas: request.alphas.clone() }];
         let moved = self.method.solve(&twin, Needs { x: true, df: false })?;
-        Ok(moved[0].iter().zip(path).map(|(moved, point)| moved.x.metric_distance(&point.x)).collect())
+        Ok(moved[0]
+            .iter()
+            .zip(path)
+            .map(|(moved, point)| moved.x.metric_distance(&point.x))
+            .collect())
     }
 }

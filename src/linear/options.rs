@@ -126,7 +126,9 @@ impl<'a> Options<'a> {
         match &self.strength {
             Strength::Auto => shared.check(),
             Strength::Rule(rule) => shared.prior(self.named_prior()).rule(*rule).check(),
-            Strength::Fixed(alphas) => shared.strength(crate::Strength::Fixed(alphas.clone())).check(),
+            Strength::Fixed(alphas) => {
+                shared.strength(crate::Strength::Fixed(alphas.clone())).check()
+            }
             Strength::Residual(target) | Strength::Penalty(target) => {
                 check_not_negative("the target", *target).and_then(|()| shared.check())
             }
@@ -159,7 +161,7 @@ impl<'a> Options<'a> {
     }
 
     /// The options that mean the same for images, and so have their defaults and checks there.
-    pub(super) fn shared(&self) -> crate::Options<'static> {
+    pub(crate) fn shared(&self) -> crate::Options<'static> {
         crate::Options::default().prior(self.prior).epsilon(self.epsilon).repeats(self.repeats)
     }
 }

@@ -24,7 +24,8 @@ pub(crate) fn adjoint_product(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DMatrix<f64
     }
     let mut result = DMatrix::zeros(a.ncols(), b.ncols());
     // `tr_mul` is never blocked, but a product with a view whose strides are swapped is.
-    let adjoint = Strided::from_slice_with_strides(a.as_slice(), a.ncols(), a.nrows(), a.nrows(), 1);
+    let adjoint =
+        Strided::from_slice_with_strides(a.as_slice(), a.ncols(), a.nrows(), a.nrows(), 1);
     accumulate(&mut result, 1.0, adjoint, b);
     result
 }

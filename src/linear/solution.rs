@@ -44,6 +44,8 @@ pub enum Warning {
     NoCorner,
     /// The rule needs σ, and the data say little about it.
     SigmaGuessed,
+    /// A projection used all pairs, and the last ones mostly fit noise.
+    TooManyPairs,
     /// The final solve ran into its limit on iterations.
     NotConverged,
 }
@@ -52,18 +54,13 @@ impl Warning {
     /// A stable name for programs.
     pub fn code(self) -> &'static str {
         match self {
+            Self::NoNoise => "no-noise",
+            Self::NoRoot => "no-root",
+            Self::OptimumAtLimit => "optimum-at-limit",
+            Self::NoCorner => "no-corner",
             Self::SigmaGuessed => "sigma-guessed",
-            _ => self.for_image("").code(),
-        }
-    }
-
-    pub(crate) fn for_image(self, channel: &'static str) -> crate::Warning {
-        match self {
-            Self::NoNoise => crate::Warning::NoNoise,
-            Self::NoRoot => crate::Warning::NoRoot(channel),
-            Self::OptimumAtLimit | Self::SigmaGuessed => crate::Warning::OptimumAtLimit(channel),
-            Self::NoCorner => crate::Warning::NoCorner(channel),
-            Self::NotConverged => crate::Warning::NotConverged,
+            Self::TooManyPairs => "too-many-pairs",
+            Self::NotConverged => "not-converged",
         }
     }
 
@@ -81,11 +78,19 @@ impl fmt::Display for Warning {
         f.write_str(match self {
             Self::NoNoise => "the data show no noise, so α is 0",
             Self::NoRoot => "no strength meets the rule or target, so the nearest was used",
-            Self::OptimumAtLimit => "the best α lies past the end of the search, so that end was used",
-            Self::NoCorner => "the rule's curve has no corner, so the nearest thing to one was used",
+            Self::OptimumAtLimit => {
+                "the best α lies past the end of the search, so that end was used"
+            }
+            Self::NoCorner => {
+                "the rule's curve has no corner, so the nearest thing to one was used"
+            }
             Self::SigmaGuessed => {
                 "with this matrix the data do not show σ, so its estimate may be far off; give σ, \
                  or use the gcv rule"
+            }
+            Self::TooManyPairs => {
+                "with all pairs the result is mostly amplified noise; give σ, or use the gcv rule \
+                 or fewer pairs"
             }
             Self::NotConverged => "the solver stopped at its limit on iterations; α may be extreme",
         })

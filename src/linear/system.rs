@@ -147,7 +147,7 @@ impl System {
         )))
     }
 
-    pub(super) fn is_well_conditioned(&self) -> bool {
+    pub(crate) fn is_well_conditioned(&self) -> bool {
         let is_mild = |decomposition: &Decomposition| {
             let [least, greatest] = decomposition.spectrum();
             greatest <= MILD_CONDITION.powi(2) * least
@@ -174,6 +174,10 @@ impl System {
             }
             (energy, count) = (energy + coefficient * coefficient, count + 1);
         }
-        if count < LEAST_NOISE_DIRECTIONS { from_wavelets() } else { ((energy / count as f64).sqrt(), true) }
+        if count < LEAST_NOISE_DIRECTIONS {
+            from_wavelets()
+        } else {
+            ((energy / count as f64).sqrt(), true)
+        }
     }
 }

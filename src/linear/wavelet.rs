@@ -56,7 +56,8 @@ pub(crate) fn proxy(values: &[f64], size: [usize; 2], sigma: f64) -> Vec<f64> {
         let folded = index % (2 * side);
         folded.min(2 * side - 1 - folded)
     };
-    let source = |at: usize| mirrored(at / padded[1], size[0]) * size[1] + mirrored(at % padded[1], size[1]);
+    let source =
+        |at: usize| mirrored(at / padded[1], size[0]) * size[1] + mirrored(at % padded[1], size[1]);
     let mut plane: Vec<f64> = (0..padded[0] * padded[1]).map(|at| values[source(at)]).collect();
 
     let band = |level: usize| padded.map(|side| (side >> level).max(1));
@@ -78,7 +79,9 @@ pub(crate) fn proxy(values: &[f64], size: [usize; 2], sigma: f64) -> Vec<f64> {
 
 /// Applies `step` along both axes of the top left `band` of a plane.
 fn transform(plane: &mut [f64], stride: usize, band: [usize; 2], step: fn(&[f64]) -> Vec<f64>) {
-    for (count, length, [apart, along]) in [(band[0], band[1], [stride, 1]), (band[1], band[0], [1, stride])] {
+    for (count, length, [apart, along]) in
+        [(band[0], band[1], [stride, 1]), (band[1], band[0], [1, stride])]
+    {
         if length == 1 {
             continue;
         }
@@ -117,7 +120,8 @@ mod tests {
     #[test]
     fn without_noise_the_proxy_is_the_data() {
         for size in [[1, 1], [1, 5], [1, 100], [37, 1], [3, 40], [32, 48]] {
-            let values: Vec<_> = (0..size[0] * size[1]).map(|i| ((i * i % 17) as f64).sin()).collect();
+            let values: Vec<_> =
+                (0..size[0] * size[1]).map(|i| ((i * i % 17) as f64).sin()).collect();
             let proxy = super::proxy(&values, size, 0.0);
             assert_eq!(proxy.len(), values.len());
             assert!(values.iter().zip(proxy).all(|(a, b)| (a - b).abs() < 1e-10), "{size:?}");

@@ -51,7 +51,6 @@ impl Search {
     }
 
     /// Looks for the α at which J(x) falls to `target`.
-    #[expect(dead_code)]
     pub fn for_penalty(target: f64, grid: Grid) -> Self {
         Self { target_penalty: Some(target), ..Self::new(Rule::Discrepancy, 1.0, grid) }
     }

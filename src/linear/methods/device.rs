@@ -49,14 +49,22 @@ impl<'a> DeviceMatrix<'a> {
             for left in (0..quads[1]).step_by(BLOCK_SIDE) {
                 let size = [height.min(quads[0] - top), BLOCK_SIDE.min(quads[1] - left)];
                 let value = |row: usize, column: usize| {
-                    transposed.get((4 * left + column, 4 * top + row)).map_or(0.0, |v| v * factor) as f32
+                    transposed.get((4 * left + column, 4 * top + row)).map_or(0.0, |v| v * factor)
+                        as f32
                 };
-                let values = DMatrix::from_fn(4 * size[1], 4 * size[0], |column, row| value(row, column));
-                blocks.push(Block { values: gpu.buffer_with(values.as_slice())?, first: [top, left], quads: size });
+                let values =
+                    DMatrix::from_fn(4 * size[1], 4 * size[0], |column, row| value(row, column));
+                blocks.push(Block {
+                    values: gpu.buffer_with(values.as_slice())?,
+                    first: [top, left],
+                    quads: size,
+                });
             }
         }
-        let kernel = Kernel::new("matrix_product", shader!("matrix_product")).constant("BLOCK_SIDE", BLOCK_SIDE);
-        let kernels = [false, true].map(|is_adjoint| kernel.clone().constant("IS_ADJOINT", is_adjoint));
+        let kernel = Kernel::new("matrix_product", shader!("matrix_product"))
+            .constant("BLOCK_SIDE", BLOCK_SIDE);
+        let kernels =
+            [false, true].map(|is_adjoint| kernel.clone().constant("IS_ADJOINT", is_adjoint));
         Ok(Self { gpu, blocks, quads, kernels })
     }
 
@@ -113,8 +121,14 @@ impl DataStep<'_> {
         for (axis, [input, start, output]) in passes.into_iter().enumerate() {
             for block in blocks {
                 let bindings = [&block.values, input, start, &self.gains, output].map(Into::into);
-                let arguments = [block.first[0], block.first[1], quads[0], quads[1]].map(|n| n as u32);
-                work.dispatch(&kernels[axis], &bindings, block.quads[axis] * self.lanes.div_ceil(4), &arguments);
+                let arguments =
+                    [block.first[0], block.first[1], quads[0], quads[1]].map(|n| n as u32);
+                work.dispatch(
+                    &kernels[axis],
+                    &bindings,
+                    block.quads[axis] * self.lanes.div_ceil(4),
+                    &arguments,
+                );
             }
         }
     }
@@ -142,9 +156,12 @@ mod tests {
             for lane in 0..lanes {
                 let v = DVector::from_iterator(columns, vector(lane).map(f64::from));
                 let fit = transposed.tr_mul(&v) * 0.5;
-                let weights = fit.map_with_location(|row, _, fit| terms(lane, row)[0] + terms(lane, row)[1] * fit);
+                let weights = fit.map_with_location(|row, _, fit| {
+                    terms(lane, row)[0] + terms(lane, row)[1] * fit
+                });
                 let expected = &v + &transposed * weights * 0.5;
-                let got = DVector::from_fn(columns, |i, _| f64::from(result[lane * matrix.stride() + i]));
+                let got =
+                    DVector::from_fn(columns, |i, _| f64::from(result[lane * matrix.stride() + i]));
                 assert!((got - &expected).norm() < 1e-4 * expected.norm(), "{rows}×{columns}");
             }
         }

@@ -64,7 +64,11 @@ pub(super) trait Method: Sync {
     fn solve(&self, requests: &[Request], needs: Needs) -> Result<Vec<Vec<Point>>>;
 }
 
-pub(super) fn method<'a>(gpu: &'a Gpu, system: &'a System, problem: &Problem) -> Result<Box<dyn Method + 'a>> {
+pub(super) fn method<'a>(
+    gpu: &'a Gpu,
+    system: &'a System,
+    problem: &Problem,
+) -> Result<Box<dyn Method + 'a>> {
     let Problem { prior, epsilon, repeats, .. } = *problem;
     let refuse = |cause: &str| Err(Error::InvalidOption(cause.into()));
     let spectral = |decomposition| spectral::Spectral { decomposition, prior, repeats };
@@ -72,15 +76,23 @@ pub(super) fn method<'a>(gpu: &'a Gpu, system: &'a System, problem: &Problem) ->
     Ok(match &system.operator {
         _ if prior.is_filter() => Box::new(spectral(system.decomposition()?)),
         _ if !is_general => return refuse("this prior works only on images, with a PSF or none"),
-        Operator::Diagonal(_) => return refuse("a diagonal system takes only Tikhonov and the filters"),
+        Operator::Diagonal(_) => {
+            return refuse("a diagonal system takes only Tikhonov and the filters");
+        }
         Operator::Identity(_) => Box::new(signal::Signal { prior, epsilon }),
-        _ if prior.is_sparse() => Box::new(sparse::Sparse::new(gpu, system.decomposition()?, epsilon)?),
+        _ if prior.is_sparse() => {
+            Box::new(sparse::Sparse::new(gpu, system.decomposition()?, epsilon)?)
+        }
         Operator::Dense(matrix) if prior.is_tv() && system.is_first_order() => {
             let size = system.picture.unwrap_or([1, matrix.columns(), 1]);
             Box::new(picture::Picture::new(gpu, matrix, size, prior)?)
         }
-        _ if prior.is_tv() => Box::new(sparse::Sparse::new(gpu, system.decomposition_of_differences()?, 0.0)?),
-        _ if system.picture.is_some() => return refuse("the smooth prior does not work with an operator learned on pictures"),
+        _ if prior.is_tv() => {
+            Box::new(sparse::Sparse::new(gpu, system.decomposition_of_differences()?, 0.0)?)
+        }
+        _ if system.picture.is_some() => {
+            return refuse("the smooth prior does not work with an operator learned on pictures");
+        }
         _ => Box::new(spectral(system.decomposition_of_differences()?)),
     })
 }

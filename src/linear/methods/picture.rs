@@ -45,8 +45,10 @@ impl<'a> Picture<'a> {
     pub fn new(gpu: &'a Gpu, matrix: &'a Matrix, size: [usize; 3], prior: Prior) -> Result<Self> {
         let adjoint = &matrix.transposed;
         // Power iterations reach ‖A‖ from below, so a margin is added.
-        let start = DVector::from_iterator(adjoint.nrows(), signs().take(adjoint.nrows())).add_scalar(0.1);
-        let top = (0..20).fold(start, |x, _| (adjoint * adjoint.tr_mul(&x).normalize()).normalize());
+        let start =
+            DVector::from_iterator(adjoint.nrows(), signs().take(adjoint.nrows())).add_scalar(0.1);
+        let top =
+            (0..20).fold(start, |x, _| (adjoint * adjoint.tr_mul(&x).normalize()).normalize());
         let norm = 1.05 * adjoint.tr_mul(&top).norm();
         let device = DeviceMatrix::new(gpu, adjoint, norm.recip())?;
         Ok(Self { adjoint, device, norm, size, is_isotropic: prior != Prior::TvAniso })
@@ -67,7 +69,8 @@ impl<'a> Picture<'a> {
         let [_, columns, colours] = self.size;
         let row = columns * colours;
         let at = |index: usize| {
-            let across = if index % row + colours < row { x[index + colours] - x[index] } else { 0.0 };
+            let across =
+                if index % row + colours < row { x[index + colours] - x[index] } else { 0.0 };
             let down = x.get(index + row).map_or(0.0, |below| below - x[index]);
             if self.is_isotropic { across.hypot(down) } else { across.abs() + down.abs() }
         };
@@ -80,7 +83,8 @@ impl<'a> Picture<'a> {
         let data_step = device.data_step([lanes.len(), self.adjoint.ncols()], |lane, row| {
             [lanes[lane].y[row] / (self.norm * lanes[lane].unit), -1.0]
         })?;
-        let states = device.upload(SECTIONS * stride, lanes.iter().map(|lane| lane.state.iter().copied()))?;
+        let states = device
+            .upload(SECTIONS * stride, lanes.iter().map(|lane| lane.state.iter().copied()))?;
         let strengths = |lane: &&mut Lane| {
             let alpha = (lane.alpha / (self.norm.powi(2) * lane.unit)).min(1e6);
             [alpha as f32, (DUAL_STEP * alpha).min(4.0) as f32]
@@ -95,7 +99,8 @@ impl<'a> Picture<'a> {
                 .constant("ROW", format!("{}u", self.size[1] * self.size[2]))
                 .constant("COLOURS", format!("{}u", self.size[2]))
         };
-        let dual = kernel("matrix_tv_dual", shader!("matrix_tv_dual")).constant("ISOTROPIC", self.is_isotropic);
+        let dual = kernel("matrix_tv_dual", shader!("matrix_tv_dual"))
+            .constant("ISOTROPIC", self.is_isotropic);
         let primal = kernel("matrix_tv_primal", shader!("matrix_tv_primal"));
         let bindings = [&strengths, &states, &middle, &descended].map(Into::into);
         let mut work = device.gpu.record();
@@ -158,12 +163,16 @@ impl Method for Picture<'_> {
             if running.is_empty() {
                 break;
             }
-            if std::env::var_os("DBG").is_some() { eprint!("{} ", running.len()); }
+            if std::env::var_os("DBG").is_some() {
+                eprint!("{} ", running.len());
+            }
             for together in running.chunks_mut(self.device.max_lanes(SECTIONS)) {
                 self.step(together, number)?;
             }
         }
-        if std::env::var_os("DBG").is_some() { eprintln!(); }
+        if std::env::var_os("DBG").is_some() {
+            eprintln!();
+        }
         let point = |(family, (level, delta)): (&[Lane], (f64, f64))| {
             let x = self.x(&family[0]);
             let df = |twin| probe.dot(&self.adjoint.tr_mul(&(self.x(twin) - &x))) / delta;

@@ -22,10 +22,13 @@ impl Signal {
         };
         let steps = || x.as_slice().windows(2).map(|pair| pair[1] - pair[0]);
         let (penalty, df) = match self.prior {
-            Prior::Smooth => (steps().map(|step| step * step / 2.0).sum(), smooth_df(x.len(), alpha)),
-            prior if prior.is_tv() => {
-                (steps().map(f64::abs).sum(), 1.0 + steps().filter(|&step| step != 0.0).count() as f64)
+            Prior::Smooth => {
+                (steps().map(|step| step * step / 2.0).sum(), smooth_df(x.len(), alpha))
             }
+            prior if prior.is_tv() => (
+                steps().map(f64::abs).sum(),
+                1.0 + steps().filter(|&step| step != 0.0).count() as f64,
+            ),
             _ => {
                 let support = x.iter().filter(|&&value| value != 0.0).count() as f64;
                 (elastic_net(&x, self.epsilon), support / (1.0 + 2.0 * alpha * self.epsilon))
@@ -112,14 +115,20 @@ fn total_variation(y: DVectorView<f64>, alpha: f64) -> Vec<f64> {
         let before = if index == 0 { 0.0 } else { alpha };
         let after = if index + 1 == y.len() { 0.0 } else { alpha };
         let mut left = Line { slope: 1.0, offset: -before - sample };
-        while let Some((_, change)) = knots.pop_front_if(|(at, _)| left.slope * *at + left.offset < -after) {
+        while let Some((_, change)) =
+            knots.pop_front_if(|(at, _)| left.slope * *at + left.offset < -after)
+        {
             left = Line { slope: left.slope + change.slope, offset: left.offset + change.offset };
         }
         let mut right = Line { slope: 1.0, offset: before - sample };
-        while let Some((_, change)) = knots.pop_back_if(|(at, _)| right.slope * *at + right.offset > after) {
-            right = Line { slope: right.slope - change.slope, offset: right.offset - change.offset };
+        while let Some((_, change)) =
+            knots.pop_back_if(|(at, _)| right.slope * *at + right.offset > after)
+        {
+            right =
+                Line { slope: right.slope - change.slope, offset: right.offset - change.offset };
         }
-        let (low, high) = ((-after - left.offset) / left.slope, (after - right.offset) / right.slope);
+        let (low, high) =
+            ((-after - left.offset) / left.slope, (after - right.offset) / right.slope);
         knots.push_front((low, Line { slope: left.slope, offset: left.offset + after }));
         knots.push_back((high, Line { slope: -right.slope, offset: after - right.offset }));
         bounds.push([low, high]);

@@ -59,11 +59,20 @@ impl<'a> Sparse<'a> {
         let (unknowns, values) = (self.b.ncols(), &self.decomposition.values);
         let column_energy = values.norm_squared() / unknowns as f64;
         Lane {
-            problem: ElasticNet { b: &self.b, data: &data.coefficients, alpha, epsilon: self.epsilon },
+            problem: ElasticNet {
+                b: &self.b,
+                data: &data.coefficients,
+                alpha,
+                epsilon: self.epsilon,
+            },
             data,
             unit: top / column_energy,
             rho: column_energy * (alpha / top).sqrt(),
-            z: if alpha == 0.0 { self.decomposition.invert(data) } else { DVector::zeros(unknowns) },
+            z: if alpha == 0.0 {
+                self.decomposition.invert(data)
+            } else {
+                DVector::zeros(unknowns)
+            },
             dual: DVector::zeros(unknowns),
             is_tried: false,
             is_done: alpha == 0.0 || alpha >= top,
@@ -83,7 +92,8 @@ impl<'a> Sparse<'a> {
         let [reflected, fitted] = [device.unknowns(lanes.len())?, device.unknowns(lanes.len())?];
 
         let kernel = Kernel::new("matrix_shrink", shader!("matrix_shrink"));
-        let (bindings, quads) = ([&proxes, &fitted, &states, &reflected].map(Into::into), device.stride() / 4);
+        let (bindings, quads) =
+            ([&proxes, &fitted, &states, &reflected].map(Into::into), device.stride() / 4);
         let mut work = device.gpu.record();
         for iteration in 0..=ITERATIONS_PER_STEP {
             // The first pass only reflects the state.
@@ -91,7 +101,12 @@ impl<'a> Sparse<'a> {
             if iteration > 0 {
                 data_step.record(&mut work, &reflected, &fitted);
             }
-            work.dispatch(&kernel, &bindings, quads * lanes.len(), &[quads as u32, relaxation.to_bits()]);
+            work.dispatch(
+                &kernel,
+                &bindings,
+                quads * lanes.len(),
+                &[quads as u32, relaxation.to_bits()],
+            );
         }
         work.finish(&states, |states: &[f32]| {
             let states = states.par_chunks(device.stride());
@@ -124,15 +139,18 @@ impl Lane<'_> {
     /// The threshold, and the factor on what exceeds it.
     fn prox(&self) -> [f32; 2] {
         let strength = self.problem.alpha / self.rho;
-        [strength / self.unit, 1.0 / (1.0 + 2.0 * strength * self.problem.epsilon)].map(|v| v as f32)
+        [strength / self.unit, 1.0 / (1.0 + 2.0 * strength * self.problem.epsilon)]
+            .map(|v| v as f32)
     }
 
     /// Takes in the state after step `number`.
     fn take(&mut self, state: &[f32], number: usize) {
         let state = DVector::from_fn(self.z.len(), |index, _| f64::from(state[index]) * self.unit);
-        let z = state.map(|value| shrink(value, self.problem.alpha / self.rho, self.problem.epsilon));
+        let z =
+            state.map(|value| shrink(value, self.problem.alpha / self.rho, self.problem.epsilon));
         let dual = (&state - &z) * self.rho;
-        let has_same_signs = z.iter().zip(&self.z).all(|(a, b)| a.partial_cmp(&0.0) == b.partial_cmp(&0.0));
+        let has_same_signs =
+            z.iter().zip(&self.z).all(|(a, b)| a.partial_cmp(&0.0) == b.partial_cmp(&0.0));
         let [moved, dual_moved] = [z.metric_distance(&self.z), dual.metric_distance(&self.dual)];
         let rounding = 4.0 * f64::from(f32::EPSILON) * state.norm();
         let is_settled = moved <= TOLERANCE * z.norm() + rounding
@@ -157,7 +175,8 @@ impl Lane<'_> {
     }
 
     fn polish(&mut self) {
-        let is_better = |exact: &DVector<f64>| self.problem.objective(exact) <= self.problem.objective(&self.z);
+        let is_better =
+            |exact: &DVector<f64>| self.problem.objective(exact) <= self.problem.objective(&self.z);
         if let Some(exact) = self.problem.with_signs_of(&self.z).filter(is_better) {
             self.z = exact;
         }
@@ -174,7 +193,8 @@ impl Method for Sparse<'_> {
     }
 
     fn solve(&self, requests: &[Request], needs: Needs) -> Result<Vec<Vec<Point>>> {
-        let data: Vec<_> = requests.par_iter().map(|request| self.decomposition.project(request.y)).collect();
+        let data: Vec<_> =
+            requests.par_iter().map(|request| self.decomposition.project(request.y)).collect();
         let mut lanes = Vec::new();
         for (request, data) in requests.iter().zip(&data) {
             let top = self.top(data);
@@ -185,12 +205,19 @@ impl Method for Sparse<'_> {
             if running.is_empty() {
                 break;
             }
-            if std::env::var_os("DBG").is_some() { eprint!("{} ", running.len()); }
+            if std::env::var_os("DBG").is_some() {
+                eprint!("{} ", running.len());
+            }
             for together in running.chunks_mut(self.device.max_lanes(1)) {
                 self.step(together, number)?;
             }
         }
-        if std::env::var_os("DBG").is_some() { eprintln!(); }
-        Ok(by_request(requests, lanes.into_par_iter().map(|lane| self.point(lane, needs)).collect()))
+        if std::env::var_os("DBG").is_some() {
+            eprintln!();
+        }
+        Ok(by_request(
+            requests,
+            lanes.into_par_iter().map(|lane| self.point(lane, needs)).collect(),
+        ))
     }
 }

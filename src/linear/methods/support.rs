@@ -29,7 +29,9 @@ impl ElasticNet<'_> {
     /// The solution, if it has the signs and zeros of `guess`.
     pub fn with_signs_of(&self, guess: &DVector<f64>) -> Option<DVector<f64>> {
         let support = support(guess);
-        let pull = |&index: &usize| self.b.column(index).dot(self.data) - self.alpha * guess[index].signum();
+        let pull = |&index: &usize| {
+            self.b.column(index).dot(self.data) - self.alpha * guess[index].signum()
+        };
         let pulls = DVector::from_iterator(support.len(), support.iter().map(pull));
         let values = self.factorise(&support)?.solve(&pulls);
         let mut z = DVector::zeros(guess.len());

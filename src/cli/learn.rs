@@ -1,8 +1,142 @@
 //! The `learn` command.
 
-#[derive(clap::Args)]
-pub struct Args {}
+mod args;
+mod sources;
 
-pub fn run(_: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("learn is not built yet")
+pub use args::Args;
+
+use super::outputs::Destination;
+use super::solve::read_matrix;
+use super::{UsageError, json, terminal};
+use anyhow::{Context, Result, bail};
+use args::{AlphaArgs, Common, Kind, OperatorArgs, Pairs, SubspaceArgs};
+use denoise_image::learn::{AlphaModel, AlphaTrainer, Model, Operator, Setup, Subspace};
+use denoise_image::linear::Reading;
+use denoise_image::{Engine, Options, io};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// Image pairs that are in memory at once while an operator is learned.
+const PAIRS_TOGETHER: usize = 512;
+
+pub fn run(args: &Args) -> Result<()> {
+    let start = Instant::now();
+    let (common, (model, samples)) = match &args.kind {
+        Kind::Subspace(args) => (&args.common, subspace(args)?),
+        Kind::Alpha(args) => (&args.common, alpha(args)?),
+        Kind::Operator(args) => (&args.common, operator(args)?),
+    };
+    model.save(&common.output)?;
+
+    let (output, seconds) = (common.output.display(), start.elapsed().as_secs_f64());
+    let mut record = json!({
+        "output": output.to_string(), "status": "ok", "kind": model.kind(), "samples": samples,
+        "rank": null, "prior": null, "skipped": null, "seconds": seconds,
+    });
+    let found = match &model {
+        Model::Subspace(subspace) => {
+            record["rank"] = subspace.rank().into();
+            format!("rank {} from {samples} samples", subspace.rank())
+        }
+        Model::Alpha(alpha) => {
+            record["prior"] = json!(alpha.prior());
+            format!("α for {} from {samples} pairs", record["prior"].as_str().unwrap_or_default())
+        }
+        Model::Operator(operator) => {
+            record["skipped"] = operator.skipped().into();
+            format!("{samples} pairs, of which {} were skipped as nearly dependent", operator.skipped())
+        }
+    };
+    if !common.quiet {
+        terminal::say(format_args!("{output} in {seconds:.2} s: {found}"));
+    }
+    if common.json { json::print(&record) } else { Ok(()) }
+}
+
+fn subspace(args: &SubspaceArgs) -> Result<(Model, usize)> {
+    let files = args.inputs.iter().map(|input| sources::files(input)).collect::<Result<Vec<_>>>()?.concat();
+    prepare(&args.common, &files)?;
+    let bar = bar(&args.common, "reading", files.len());
+    let is_table = |file: &Path| sources::is_table(file) && args.inputs.iter().any(|input| input == file);
+    let examples = sources::read(&files, is_table, || bar.inc(1))?;
+    bar.set_message("learning");
+    Ok((Model::Subspace(Subspace::learn(&examples, args.rank, args.centre)?), examples.count()))
+}
+
+fn alpha(args: &AlphaArgs) -> Result<(Model, usize)> {
+    let Pairs { clean, observed } = &args.pairs;
+    let files = sources::paired(&[clean, observed])?;
+    prepare(&args.common, files.iter().flatten().chain(&args.matrix).chain(&args.blur.psf))?;
+    let AlphaArgs { prior, epsilon, repeats, basis, channels, .. } = *args;
+    let setup = Setup { prior, epsilon, repeats, psf: args.blur.load()?, border: args.blur.border, channels, basis };
+    let are_signals = sources::is_table(observed);
+    if if are_signals { setup.psf.is_some() } else { args.matrix.is_some() } {
+        bail!(UsageError("--psf is for folders of images, and --matrix for tables of signals".into()));
+    }
+    let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
+    if are_signals {
+        let [clean, observed] = [0, 1].map(|side| sources::read(&files[side], |_| true, || ()));
+        let (clean, observed) = (clean?, observed?);
+        let matrix = args.matrix.as_deref().map(|path| read_matrix(path, &Reading::default())).transpose()?;
+        return Ok((Model::Alpha(AlphaModel::learn(&engine, matrix, [&clean, &observed], setup)?), clean.count()));
+    }
+    let mut trainer = AlphaTrainer::new(setup)?;
+    for (clean, observed) in bar(&args.common, "solving", files[0].len()).wrap_iter(files[0].iter().zip(&files[1])) {
+        let ((clean, _), (image, metadata)) = (io::read(clean)?, io::read(observed)?);
+        let options = Options::default().orientation(metadata.orientation());
+        trainer.add(&mut engine, [&clean, &image], &options).with_context(|| format!("cannot use {}", observed.display()))?;
+    }
+    Ok((Model::Alpha(trainer.finish()?), files[0].len()))
+}
+
+fn operator(args: &OperatorArgs) -> Result<(Model, usize)> {
+    let paths = [&args.pairs.clean, &args.pairs.observed].into_iter().chain(&args.adjoint);
+    let paths: Vec<&Path> = paths.map(PathBuf::as_path).collect();
+    let files = sources::paired(&paths)?;
+    prepare(&args.common, files.iter().flatten())?;
+    let mut operator = match args.add_to.as_ref().map(Model::load).transpose()? {
+        Some(Model::Operator(operator)) => Some(operator),
+        Some(other) => bail!(UsageError(format!("pairs cannot be added to a model from `learn {}`", other.kind()))),
+        None => None,
+    };
+    let bar = bar(&args.common, "learning", files[0].len());
+    for first in (0..files[0].len()).step_by(PAIRS_TOGETHER) {
+        let batch = first..files[0].len().min(first + PAIRS_TOGETHER);
+        let read = |side: usize| sources::read(&files[side][batch.clone()], |_| sources::is_table(paths[side]), || ());
+        let (mut clean, observed) = (read(0)?, read(1)?);
+        if let Some(shape) = &args.shape {
+            clean = clean.with_shape(shape)?;
+        }
+        let adjoints = args.adjoint.as_ref().map(|_| read(2)).transpose()?;
+        // A table holds many pairs in one file.
+        bar.inc_length((clean.count() - batch.len()) as u64);
+        let (pairs, report) = ([&clean, &observed], |done| bar.inc(done as u64));
+        let added = match &mut operator {
+            Some(operator) => operator.add(pairs, adjoints.as_ref(), report),
+            None => Operator::learn(pairs, adjoints.as_ref(), report).map(|learned| operator = Some(learned)),
+        };
+        added.with_context(|| format!("cannot learn from {} and {}", files[0][first].display(), files[1][first].display()))?;
+    }
+    let operator = operator.context("there are no samples")?;
+    let pairs = operator.pairs();
+    Ok((Model::Operator(operator), pairs))
+}
+
+/// Checks, before the work is done, that the model may be written.
+fn prepare<'a>(common: &Common, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let protected: Vec<_> = inputs.into_iter().cloned().map(Some).collect();
+    let destination = Destination::File(&common.output);
+    destination.plan(&[PathBuf::new()], &protected.iter().collect::<Vec<_>>())?;
+    destination.prepare(&common.output, common.force)
+}
+
+/// Shows only on a terminal, and clears itself when dropped.
+fn bar(common: &Common, message: &'static str, length: usize) -> ProgressBar {
+    let bar = if common.quiet { ProgressBar::hidden() } else { ProgressBar::new(length as u64) };
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {pos}/{len} {elapsed}");
+    let bar = bar.with_style(style.expect("the template is valid")).with_message(message);
+    bar.tick();
+    bar.with_finish(ProgressFinish::AndClear)
 }

@@ -1,8 +1,112 @@
-//! The `solve` command.
+//! The `solve` command: reading the vectors, and writing their solutions in the same layout.
 
-#[derive(clap::Args)]
-pub struct Args {}
+mod args;
+mod results;
 
-pub fn run(_: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("solve is not built yet")
+pub use args::Args;
+
+use super::outputs::Destination;
+use super::json;
+use anyhow::{Context, Result, bail, ensure};
+use denoise_image::Engine;
+use denoise_image::learn::Model;
+use denoise_image::linear::{Array, Matrix, Reading, Solution, System};
+use results::Done;
+use std::path::Path;
+use std::time::Instant;
+
+pub fn run(args: &Args) -> Result<()> {
+    let start = Instant::now();
+    let output = args.output()?;
+    let destination = Destination::File(&output);
+    destination.plan(std::slice::from_ref(&args.input), &[&args.matrix, &args.reference, &args.model])?;
+    let is_skipped = args.skip_existing && output.exists();
+    let result = (!is_skipped).then(|| destination.prepare(&output, args.force).and_then(|()| solve(args, &output))).transpose();
+    let seconds = start.elapsed().as_secs_f64();
+    if args.json {
+        json::print(&results::describe(args, &output, &result, seconds))?;
+    }
+    results::summarise(args, &output, result?.as_ref(), seconds);
+    Ok(())
+}
+
+fn solve(args: &Args, output: &Path) -> Result<Done> {
+    let plain = Reading { column: None, has_decimal_commas: args.decimal_comma };
+    let input = Array::read(&args.input, &Reading { column: args.column.clone(), ..plain })?;
+    let matrix = args.matrix.as_deref().map(|path| read_matrix(path, &plain)).transpose()?;
+    let system = matrix.map(System::dense).transpose()?;
+    let model = args.model.as_ref().map(Model::load).transpose()?;
+
+    let expected = system.as_ref().map(|system| vec![system.equations()]);
+    let expected = model.as_ref().and_then(Model::data_shape).or(expected.as_deref());
+    let shape = input.shape.clone();
+    let data = vectors(input, expected).with_context(|| format!("cannot use {}", args.input.display()))?;
+    let read_reference = |path: &Path| -> Result<Matrix> {
+        let reference = Array::read(path, &plain)?;
+        let (count, length) = (data.rows(), reference.values.len());
+        let fits = count == 1 || reference.shape[0] == count;
+        ensure!(fits, "the reference {} needs a row for each of the {count} vectors", path.display());
+        Matrix::new(count, length / count, reference.values).with_context(|| format!("cannot use {}", path.display()))
+    };
+    let reference = args.reference.as_deref().map(read_reference).transpose()?;
+    let options = args.options().reference(reference.as_ref());
+    options.check()?;
+
+    let engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
+    let solutions = match &model {
+        Some(model) => model.solve(&engine, system.as_ref(), &data, &options, args.reconstruction()),
+        None => system.unwrap_or_else(|| System::identity(data.columns())).solve(&engine, &data, &options),
+    };
+    let solutions = solutions.with_context(|| format!("cannot solve {}", args.input.display()))?;
+    let length = solutions[0].x.len();
+    if let Some(reference) = &reference {
+        ensure!(reference.columns() == length, "the reference has {} values, but x has {length}", reference.columns());
+    }
+
+    let values: Vec<f64> = solutions.iter().flat_map(|solution| &solution.x).copied().collect();
+    Array::write(output, &output_shape(&shape, &data, &solutions, model.as_ref()), &values)?;
+    Ok(Done { adapter: engine.adapter().name.clone(), data, reference, solutions })
+}
+
+pub(super) fn read_matrix(path: &Path, reading: &Reading) -> Result<Matrix> {
+    let array = Array::read(path, reading)?;
+    ensure!(array.shape.len() <= 2, "the matrix {} has {} axes, not 2", path.display(), array.shape.len());
+    array.into_matrix().with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// `expected` is the shape of one vector, if a matrix or a model sets it.
+fn vectors(input: Array, expected: Option<&[usize]>) -> Result<Matrix> {
+    if expected == Some(&input.shape) {
+        return Ok(Matrix::new(1, input.values.len(), input.values)?);
+    }
+    let length = expected.map(|shape| shape.iter().product());
+    match input.shape[..] {
+        [_, 1] if length == Some(1) => return Ok(input.into_matrix()?),
+        // The columns of a sheet are as likely to be times, or further signals.
+        [rows, columns] if input.is_text && !input.is_vector() && length != Some(columns) => bail!(
+            "it has {rows} rows and {columns} columns, where one row or one column is needed; choose \
+             a column with --column, or pass --decimal-comma if its commas are decimal marks"
+        ),
+        [_, _, _, ..] if expected.is_none_or(|shape| shape.len() > 1 && shape != &input.shape[1..]) => {
+            bail!("its shape is {:?}, where one vector or one to a row is needed", input.shape)
+        }
+        _ => {}
+    }
+    Ok(input.into_vectors()?)
+}
+
+/// A row stays a row, a column a column, and a learned picture gets its own shape.
+fn output_shape(input: &[usize], data: &Matrix, solutions: &[Solution], model: Option<&Model>) -> Vec<usize> {
+    let (count, length) = (solutions.len(), solutions[0].x.len());
+    let is_single = count == 1 && (input.len() == 1 || input[0] > 1);
+    let is_flat = input.len() <= 2 && input.contains(&data.columns());
+    match model {
+        Some(Model::Operator(operator)) if !is_flat => {
+            (!is_single).then_some(count).iter().chain(operator.shapes()[0]).copied().collect()
+        }
+        _ if length == data.columns() => input.into(),
+        _ if is_single && input.len() == 2 && is_flat => vec![length, 1],
+        _ if is_single => vec![length],
+        _ => vec![count, length],
+    }
 }

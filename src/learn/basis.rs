@@ -33,7 +33,8 @@ impl Basis {
 
     /// Takes in pairs that are numbered from `first`.
     pub fn add(&mut self, vectors: DMatrix<f64>, partners: DMatrix<f64>, first: usize) {
-        let floors: Vec<_> = vectors.column_iter().map(|vector| LEAST_NEW_SHARE * vector.norm()).collect();
+        let floors: Vec<_> =
+            vectors.column_iter().map(|vector| LEAST_NEW_SHARE * vector.norm()).collect();
         let sources = (first..first + vectors.ncols()).collect();
         self.extend(Self { orthonormal: vectors, mirrored: partners, sources }, &floors);
     }
@@ -72,24 +73,38 @@ impl Basis {
         if self.len() == 1 {
             let length = self.orthonormal.norm();
             if length > floors[0] {
-                return Self { orthonormal: self.orthonormal / length, mirrored: self.mirrored / length, ..self };
+                return Self {
+                    orthonormal: self.orthonormal / length,
+                    mirrored: self.mirrored / length,
+                    ..self
+                };
             }
             return basis;
         }
         let width = self.len().div_ceil(PARTS).max(1);
         for (index, sources) in self.sources.chunks(width).enumerate() {
-            let [orthonormal, mirrored] =
-                [&self.orthonormal, &self.mirrored].map(|all| all.columns(index * width, sources.len()).into());
-            basis.extend(Self { orthonormal, mirrored, sources: sources.into() }, &floors[index * width..]);
+            let [orthonormal, mirrored] = [&self.orthonormal, &self.mirrored]
+                .map(|all| all.columns(index * width, sources.len()).into());
+            basis.extend(
+                Self { orthonormal, mirrored, sources: sources.into() },
+                &floors[index * width..],
+            );
         }
         basis
     }
 
     /// Combines `vectors`, which are one of this basis's two sets. For each column of
     /// `coefficients`, only the first `pairs` count.
-    pub fn combine(&self, vectors: &DMatrix<f64>, mut coefficients: DMatrix<f64>, pairs: &[usize]) -> DMatrix<f64> {
+    pub fn combine(
+        &self,
+        vectors: &DMatrix<f64>,
+        mut coefficients: DMatrix<f64>,
+        pairs: &[usize],
+    ) -> DMatrix<f64> {
         for (mut column, &pairs) in coefficients.column_iter_mut().zip(pairs) {
-            column.rows_range_mut(self.sources.partition_point(|&source| source < pairs)..).fill(0.0);
+            column
+                .rows_range_mut(self.sources.partition_point(|&source| source < pairs)..)
+                .fill(0.0);
         }
         product(vectors, &coefficients)
     }
@@ -104,11 +119,16 @@ mod tests {
         // Wide bells at close places: each is almost a mixture of its neighbours.
         let bell = |i: usize, j: usize| (-((i as f64 - (j * 37 % 150) as f64) / 6.0).powi(2)).exp();
         let partners = DMatrix::from_fn(150, 200, bell);
-        let map = DMatrix::from_fn(160, 150, |i, j| f64::from(i == j) + 0.01 * ((i * j) as f64).sin());
+        let map =
+            DMatrix::from_fn(160, 150, |i, j| f64::from(i == j) + 0.01 * ((i * j) as f64).sin());
         let vectors = &map * &partners;
         let mut basis = Basis::new(160, 150);
         for first in [0, 100] {
-            basis.add(vectors.columns(first, 100).into(), partners.columns(first, 100).into(), first);
+            basis.add(
+                vectors.columns(first, 100).into(),
+                partners.columns(first, 100).into(),
+                first,
+            );
         }
         assert!((40..150).contains(&basis.len()), "{}", basis.len());
         let gram = basis.orthonormal.tr_mul(&basis.orthonormal);

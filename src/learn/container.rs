@@ -25,7 +25,11 @@ pub(super) struct Container {
 }
 
 impl Container {
-    pub fn write(path: &Path, description: String, tensors: &[(&str, &DMatrix<f64>)]) -> Result<()> {
+    pub fn write(
+        path: &Path,
+        description: String,
+        tensors: &[(&str, &DMatrix<f64>)],
+    ) -> Result<()> {
         let mut end = 0;
         let entry = |(name, matrix): &(&str, &DMatrix<f64>)| {
             let start = end;
@@ -35,11 +39,16 @@ impl Container {
         };
         let entries = tensors.iter().map(entry).collect();
         io::write_whole(path, |file| {
-            let mut header = serde_json::to_vec(&Metadata::new(Some([(KEY.into(), description)].into()), entries)?)?;
+            let mut header = serde_json::to_vec(&Metadata::new(
+                Some([(KEY.into(), description)].into()),
+                entries,
+            )?)?;
             header.resize(header.len().next_multiple_of(8), b' ');
             file.write_all(&(header.len() as u64).to_le_bytes())?;
             file.write_all(&header)?;
-            Ok(tensors.iter().try_for_each(|(_, matrix)| file.write_all(bytemuck::cast_slice(matrix.as_slice())))?)
+            Ok(tensors.iter().try_for_each(|(_, matrix)| {
+                file.write_all(bytemuck::cast_slice(matrix.as_slice()))
+            })?)
         })
     }
 
@@ -47,11 +56,19 @@ impl Container {
     pub fn open(path: &Path) -> Result<(Self, String), Cause> {
         let (mut file, mut prefix) = (File::open(path)?, [0; 8]);
         file.read_exact(&mut prefix).map_err(|_| NOT_A_MODEL)?;
-        let length = Some(u64::from_le_bytes(prefix)).filter(|&length| length <= MAX_HEADER_BYTES).ok_or(NOT_A_MODEL)?;
+        let length = Some(u64::from_le_bytes(prefix))
+            .filter(|&length| length <= MAX_HEADER_BYTES)
+            .ok_or(NOT_A_MODEL)?;
         let mut header = Vec::new();
         (&file).take(length).read_to_end(&mut header)?;
-        let header: Metadata = serde_json::from_slice(&header).map_err(|error| format!("{NOT_A_MODEL}, or it is damaged ({error})"))?;
-        let description = header.metadata().as_ref().and_then(|entries| entries.get(KEY)).ok_or(NOT_A_MODEL)?.clone();
+        let header: Metadata = serde_json::from_slice(&header)
+            .map_err(|error| format!("{NOT_A_MODEL}, or it is damaged ({error})"))?;
+        let description = header
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get(KEY))
+            .ok_or(NOT_A_MODEL)?
+            .clone();
         let start = prefix.len() as u64 + length;
         if file.metadata()?.len().saturating_sub(start) < header.data_len() as u64 {
             return Err("the model is cut short".into());
@@ -67,7 +84,12 @@ impl Container {
     pub fn tensor(&self, name: &str, needed: [Option<usize>; 2]) -> Result<DMatrix<f64>, Cause> {
         let info = self.header.info(name).ok_or_else(|| format!("it lacks the tensor {name}"))?;
         let fits = |axis: usize| needed[axis].is_none_or(|side| side == info.shape[axis]);
-        if info.dtype != Dtype::F64 || info.shape.len() != 2 || info.shape[1] == 0 || !fits(0) || !fits(1) {
+        if info.dtype != Dtype::F64
+            || info.shape.len() != 2
+            || info.shape[1] == 0
+            || !fits(0)
+            || !fits(1)
+        {
             return Err(format!("the tensor {name} has the wrong shape or type").into());
         }
         let mut matrix = DMatrix::<f64>::zeros(info.shape[1], info.shape[0]);

@@ -34,10 +34,13 @@ impl Examples {
     /// # Errors
     /// If the shape has another size, or more than three axes.
     pub fn with_shape(self, shape: &[usize]) -> Result<Self> {
-        let shape = if let [rows, columns, 1] = *shape { vec![rows, columns] } else { shape.to_vec() };
+        let shape =
+            if let [rows, columns, 1] = *shape { vec![rows, columns] } else { shape.to_vec() };
         if size(&shape) != Some(self.vectors.columns()) {
             let (length, shape) = (self.vectors.columns(), describe(&shape));
-            return Err(Error::InvalidImage(format!("samples of {length} values cannot be {shape}")));
+            return Err(Error::InvalidImage(format!(
+                "samples of {length} values cannot be {shape}"
+            )));
         }
         Ok(Self { shape, ..self })
     }
@@ -58,11 +61,17 @@ impl Examples {
     }
 
     /// A flat vector passes for any shape of its size.
-    pub(super) fn check_like(&self, shape: &[usize], sample_type: Option<SampleType>) -> Result<()> {
+    pub(super) fn check_like(
+        &self,
+        shape: &[usize],
+        sample_type: Option<SampleType>,
+    ) -> Result<()> {
         let is_flat = shape.len() == 1 || self.shape.len() == 1;
         if self.shape != shape && !(is_flat && size(shape) == size(&self.shape)) {
             let [found, needed] = [&self.shape[..], shape].map(describe);
-            return Err(Error::InvalidImage(format!("its shape is {found}, but that of the examples is {needed}")));
+            return Err(Error::InvalidImage(format!(
+                "its shape is {found}, but that of the examples is {needed}"
+            )));
         }
         match self.sample_type.zip(sample_type) {
             // Floats can hold the scale of any integers.
@@ -78,7 +87,11 @@ impl Examples {
         if self.count() == other.count() {
             return Ok(());
         }
-        Err(Error::InvalidImage(format!("{} samples cannot be paired with {}", self.count(), other.count())))
+        Err(Error::InvalidImage(format!(
+            "{} samples cannot be paired with {}",
+            self.count(),
+            other.count()
+        )))
     }
 }
 

@@ -16,7 +16,11 @@ use std::path::Path;
 /// Every later release must go on reading every earlier version.
 const VERSION: u64 = 1;
 /// The tensors of an operator's bases: the orthonormal vectors, and the mirrored ones.
-const BASES: [[&str; 2]; 3] = [["observed", "observed.mirrored"], ["clean", "clean.mirrored"], ["adjoint", "adjoint.mirrored"]];
+const BASES: [[&str; 2]; 3] = [
+    ["observed", "observed.mirrored"],
+    ["clean", "clean.mirrored"],
+    ["adjoint", "adjoint.mirrored"],
+];
 
 /// Choices are stored by their names on the command line.
 #[derive(Serialize, Deserialize)]
@@ -53,13 +57,24 @@ impl Model {
         let mut tensors = Vec::new();
         let description = match self {
             Self::Subspace(Subspace { shape, directions, mean, coefficients }) => {
-                tensors.extend([("directions", directions), ("mean", mean), ("coefficients", coefficients)]);
+                tensors.extend([
+                    ("directions", directions),
+                    ("mean", mean),
+                    ("coefficients", coefficients),
+                ]);
                 Description::Subspace { shape: shape.clone() }
             }
             Self::Alpha(AlphaModel { setup, length, system, laws }) => {
-                taps = setup.psf.as_ref().map(|psf| DMatrix::from_column_slice(psf.size()[0], psf.size()[1], psf.taps()));
+                taps = setup.psf.as_ref().map(|psf| {
+                    DMatrix::from_column_slice(psf.size()[0], psf.size()[1], psf.taps())
+                });
                 tensors.extend(taps.as_ref().map(|taps| ("psf", taps)));
-                tensors.extend(system.as_ref().and_then(System::matrix).map(|matrix| ("matrix", &matrix.transposed)));
+                tensors.extend(
+                    system
+                        .as_ref()
+                        .and_then(System::matrix)
+                        .map(|matrix| ("matrix", &matrix.transposed)),
+                );
                 Description::Alpha {
                     prior: name(setup.prior),
                     epsilon: setup.epsilon,
@@ -72,7 +87,9 @@ impl Model {
                 }
             }
             Self::Operator(operator) => {
-                let bases = || [&operator.of_data, &operator.of_clean].into_iter().chain(&operator.of_adjoints);
+                let bases = || {
+                    [&operator.of_data, &operator.of_clean].into_iter().chain(&operator.of_adjoints)
+                };
                 for (names, basis) in BASES.into_iter().zip(bases()) {
                     tensors.extend(names.into_iter().zip([&basis.orthonormal, &basis.mirrored]));
                 }
@@ -102,10 +119,14 @@ impl Model {
 fn read(path: &Path) -> Result<Model, Cause> {
     let (file, description) = Container::open(path)?;
     let damaged = |cause: Cause| format!("the model is damaged: {cause}").into();
-    let description: Value = serde_json::from_str(&description).map_err(|error| damaged(error.into()))?;
+    let description: Value =
+        serde_json::from_str(&description).map_err(|error| damaged(error.into()))?;
     match &description["version"] {
         version if *version == VERSION => assemble(&file, description).map_err(damaged),
-        other => Err(format!("its format has version {other}, and this release reads only version {VERSION}").into()),
+        other => Err(format!(
+            "its format has version {other}, and this release reads only version {VERSION}"
+        )
+        .into()),
     }
 }
 
@@ -116,7 +137,12 @@ fn assemble(file: &Container, description: Value) -> Result<Model, Cause> {
             let length = Some(length_of(&shape)?);
             let directions = file.tensor("directions", [None, length])?;
             let coefficients = file.tensor("coefficients", [None, Some(directions.ncols())])?;
-            Model::Subspace(Subspace { mean: file.tensor("mean", [None, length])?, shape, directions, coefficients })
+            Model::Subspace(Subspace {
+                mean: file.tensor("mean", [None, length])?,
+                shape,
+                directions,
+                coefficients,
+            })
         }
         Description::Alpha { prior, epsilon, repeats, border, channels, basis, length, laws } => {
             let optional = |name| file.has(name).then(|| file.tensor(name, [None; 2])).transpose();
@@ -124,7 +150,9 @@ fn assemble(file: &Container, description: Value) -> Result<Model, Cause> {
                 let shape = Shape::new(taps.nrows(), taps.ncols(), Layout::Grey);
                 Psf::from_image(&Image::new(shape, Samples::F64(taps.data.into()))?, 1)
             });
-            let system = optional("matrix")?.map(|transposed| System::dense(Matrix { transposed })).transpose()?;
+            let system = optional("matrix")?
+                .map(|transposed| System::dense(Matrix { transposed }))
+                .transpose()?;
             if system.as_ref().is_some_and(|system| Some(system.equations()) != length) {
                 return Err("its matrix does not fit its signals".into());
             }
@@ -142,14 +170,21 @@ fn assemble(file: &Container, description: Value) -> Result<Model, Cause> {
         Description::Operator { shapes, sample_types, pairs, sources } => {
             let [unknowns, equations] = [length_of(&shapes[0])?, length_of(&shapes[1])?];
             let lengths = [[equations, unknowns], [unknowns, equations], [unknowns, equations]];
-            let mut bases = sources.into_iter().zip(BASES).zip(lengths).map(|((sources, names), lengths)| {
-                let is_sound = sources.is_sorted_by(|a, b| a < b) && sources.last() < Some(&pairs);
-                if !is_sound || sources.len() > lengths[0] || (sources.is_empty() && names != BASES[2]) {
-                    return Err(Cause::from("its pairs are out of order"));
-                }
-                let tensor = |which: usize| file.tensor(names[which], [sources.len(), lengths[which]].map(Some));
-                Ok(Basis { orthonormal: tensor(0)?, mirrored: tensor(1)?, sources })
-            });
+            let mut bases =
+                sources.into_iter().zip(BASES).zip(lengths).map(|((sources, names), lengths)| {
+                    let is_sound =
+                        sources.is_sorted_by(|a, b| a < b) && sources.last() < Some(&pairs);
+                    if !is_sound
+                        || sources.len() > lengths[0]
+                        || (sources.is_empty() && names != BASES[2])
+                    {
+                        return Err(Cause::from("its pairs are out of order"));
+                    }
+                    let tensor = |which: usize| {
+                        file.tensor(names[which], [sources.len(), lengths[which]].map(Some))
+                    };
+                    Ok(Basis { orthonormal: tensor(0)?, mirrored: tensor(1)?, sources })
+                });
             let [clean, observed] = sample_types.map(|text| text.as_deref().map(named).transpose());
             Model::Operator(Operator {
                 of_data: bases.next().ok_or("it has no pairs")??,

@@ -4,8 +4,8 @@ use super::examples::colour_samples;
 use super::{Examples, Method, Model, Operator, Reconstruction, Subspace};
 use crate::linear::{self, wavelet};
 use crate::{
-    ChannelReport, Engine, Error, Image, Layout, NoiseReport, Options, Prior, Progress, Psf, Restored,
-    Result, Rule, SampleType, Shape, Strength,
+    ChannelReport, Engine, Error, Image, Layout, NoiseReport, Options, Prior, Progress, Psf,
+    Restored, Result, Rule, SampleType, Shape, Strength,
 };
 use nalgebra::{DMatrix, Matrix3};
 
@@ -42,14 +42,22 @@ impl Model {
     ///
     /// # Errors
     /// If the image or the options do not suit the model, or as for [`Engine::restore`].
-    pub fn restore(&self, engine: &mut Engine, image: &Image, options: &Options, usage: &Usage, observer: impl Fn(Progress)) -> Result<Applied> {
+    pub fn restore(
+        &self,
+        engine: &mut Engine,
+        image: &Image,
+        options: &Options,
+        usage: &Usage,
+        observer: impl Fn(Progress),
+    ) -> Result<Applied> {
         let strength = match &usage.strength {
             Strength::Auto => linear::Strength::Auto,
             Strength::Rule(rule) => linear::Strength::Rule(*rule),
             Strength::Fixed(alphas) => linear::Strength::Fixed(alphas.clone()),
         };
         self.check(&strength, usage.reconstruction)?;
-        let for_vectors = linear::Options::default().prior(usage.prior).strength(strength).sigma(usage.sigma);
+        let for_vectors =
+            linear::Options::default().prior(usage.prior).strength(strength).sigma(usage.sigma);
         let proxy;
         let options = match self {
             Self::Subspace(subspace) => {
@@ -57,7 +65,9 @@ impl Model {
                 options.clone().prior(for_vectors.named_prior()).rule(Rule::Subspace).proxy(&proxy)
             }
             Self::Alpha(model) => model.image_options(image, options, usage.prior, usage.psf)?,
-            Self::Operator(_) if usage.psf.is_some() => return Err(self.refusal("takes the place of a PSF")),
+            Self::Operator(_) if usage.psf.is_some() => {
+                return Err(self.refusal("takes the place of a PSF"));
+            }
             Self::Operator(operator) => return operator.restore(engine, image, for_vectors, usage),
         };
         let restored = engine.restore_with_progress(image, &options, observer)?;
@@ -88,16 +98,24 @@ pub fn wavelet_proxy(image: &Image, sigma: Option<f64>) -> Image {
         mixing = Matrix3::new(1., 1., -1., 1., 0., 2., 1., -1., -1.).resize(3, 3, 0.0);
         mixing.column_iter_mut().for_each(|mut axis| _ = axis.normalize_mut());
     }
-    let mut channels = DMatrix::from_vec(size[0] * size[1], planes.len(), planes.concat()) * &mixing;
+    let mut channels =
+        DMatrix::from_vec(size[0] * size[1], planes.len(), planes.concat()) * &mixing;
     for channel in channels.as_mut_slice().chunks_mut(size[0] * size[1]) {
         let sigma = sigma.unwrap_or_else(|| wavelet::estimate_sigma(channel, size));
         channel.copy_from_slice(&wavelet::proxy(channel, size, sigma));
     }
-    with_colours(image, (mixing * channels.transpose()).as_slice()).expect("the shape is the input's")
+    with_colours(image, (mixing * channels.transpose()).as_slice())
+        .expect("the shape is the input's")
 }
 
 impl Operator {
-    fn restore(&self, engine: &Engine, image: &Image, options: linear::Options, usage: &Usage) -> Result<Applied> {
+    fn restore(
+        &self,
+        engine: &Engine,
+        image: &Image,
+        options: linear::Options,
+        usage: &Usage,
+    ) -> Result<Applied> {
         let shape = match self.shapes[0][..] {
             [rows, columns] => Shape::new(columns, rows, Layout::Grey),
             [rows, columns, 3] => Shape::new(columns, rows, Layout::Rgb),
@@ -110,7 +128,8 @@ impl Operator {
         example.check_like(&self.shapes[1], self.sample_types[1])?;
         let reference = usage.reference.map(Examples::from_image).transpose()?;
         let options = options.reference(reference.as_ref().map(|reference| &reference.vectors));
-        let solution = self.solve(engine, &example.vectors, &options, usage.reconstruction)?.remove(0);
+        let solution =
+            self.solve(engine, &example.vectors, &options, usage.reconstruction)?.remove(0);
 
         let sample_type = usage.depth.or(self.sample_types[0]).unwrap_or(SampleType::F32);
         let sigma = solution.sigma.unwrap_or_default();
@@ -121,7 +140,13 @@ impl Operator {
             residual: None,
             prior: solution.prior.unwrap_or(Prior::Cutoff),
             rule: solution.rule,
-            channels: vec![ChannelReport { name, sigma, noise, alpha: solution.alpha, curve: solution.curve }],
+            channels: vec![ChannelReport {
+                name,
+                sigma,
+                noise,
+                alpha: solution.alpha,
+                curve: solution.curve,
+            }],
             warnings: Vec::new(),
         };
         let method = Some(usage.reconstruction.method(&options));
@@ -147,9 +172,13 @@ pub(super) fn planes(image: &Image) -> Vec<Vec<f64>> {
 /// A copy in floats with other colour samples, and the same alpha.
 fn with_colours(image: &Image, samples: &[f64]) -> Result<Image> {
     let layout = image.shape().layout;
-    let value = |(index, value): (usize, f64)| match (index / layout.channels(), index % layout.channels()) {
-        (pixel, channel) if channel < layout.colours() => samples[pixel * layout.colours() + channel],
-        _ => value,
-    };
+    let value =
+        |(index, value): (usize, f64)| match (index / layout.channels(), index % layout.channels())
+        {
+            (pixel, channel) if channel < layout.colours() => {
+                samples[pixel * layout.colours() + channel]
+            }
+            _ => value,
+        };
     Image::from_values(image.shape(), SampleType::F64, image.values().enumerate().map(value))
 }

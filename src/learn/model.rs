@@ -6,7 +6,6 @@ use crate::{Engine, Error, Result, Rule};
 
 /// What was learned from examples.
 #[derive(Debug)]
-#[non_exhaustive]
 #[allow(clippy::large_enum_variant, reason = "a program holds one or two")]
 pub enum Model {
     /// From noisy samples alone, for [`Rule::Subspace`].
@@ -22,15 +21,28 @@ impl Model {
     ///
     /// # Errors
     /// If the data or the options do not suit the model, or as for [`System::solve`].
-    pub fn solve(&self, engine: &Engine, system: Option<&System>, data: &Matrix, options: &Options, how: Reconstruction) -> Result<Vec<Solution>> {
+    pub fn solve(
+        &self,
+        engine: &Engine,
+        system: Option<&System>,
+        data: &Matrix,
+        options: &Options,
+        how: Reconstruction,
+    ) -> Result<Vec<Solution>> {
         self.check(&options.strength, how)?;
         match self {
             Self::Subspace(subspace) => {
                 let (proxy, identity) = (subspace.proxy(data)?, System::identity(data.columns()));
-                system.unwrap_or(&identity).solve(engine, data, &options.clone().rule(Rule::Subspace).proxy(&proxy))
+                system.unwrap_or(&identity).solve(
+                    engine,
+                    data,
+                    &options.clone().rule(Rule::Subspace).proxy(&proxy),
+                )
             }
             Self::Alpha(model) => model.solve(engine, system, data, options),
-            Self::Operator(_) if system.is_some() => Err(self.refusal("takes the place of a matrix")),
+            Self::Operator(_) if system.is_some() => {
+                Err(self.refusal("takes the place of a matrix"))
+            }
             Self::Operator(operator) => operator.solve(engine, data, options, how),
         }
     }
@@ -57,9 +69,13 @@ impl Model {
     pub(super) fn check(&self, strength: &Strength, how: Reconstruction) -> Result<()> {
         let is_subspace = *strength == Strength::Rule(Rule::Subspace);
         match self {
-            Self::Alpha(_) | Self::Operator(_) if is_subspace => Err(self.refusal("does not serve the subspace rule")),
+            Self::Alpha(_) | Self::Operator(_) if is_subspace => {
+                Err(self.refusal("does not serve the subspace rule"))
+            }
             Self::Operator(_) => Ok(()),
-            _ if how != Reconstruction::default() => Err(self.refusal("has no methods or pairs to choose from")),
+            _ if how != Reconstruction::default() => {
+                Err(self.refusal("has no methods or pairs to choose from"))
+            }
             _ if is_subspace || *strength == Strength::Auto => Ok(()),
             Self::Subspace(_) => Err(self.refusal("serves only the subspace rule")),
             Self::Alpha(_) => Err(self.refusal("predicts α, so it takes no rule or α")),
@@ -75,5 +91,8 @@ pub(super) fn check_length(data: &Matrix, length: usize) -> Result<()> {
     if data.columns() == length {
         return data.check();
     }
-    Err(Error::InvalidImage(format!("the data have {} values, but the model was learned on {length}", data.columns())))
+    Err(Error::InvalidImage(format!(
+        "the data have {} values, but the model was learned on {length}",
+        data.columns()
+    )))
 }

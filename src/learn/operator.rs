@@ -37,8 +37,13 @@ pub struct Reconstruction {
 
 impl Reconstruction {
     pub(super) fn method(self, options: &Options) -> Method {
-        let is_regularised = options.prior != crate::Prior::Auto || !matches!(options.strength, Strength::Auto | Strength::Rule(_));
-        self.method.unwrap_or(if is_regularised { Method::Variational } else { Method::LeastSquares })
+        let is_regularised = options.prior != crate::Prior::Auto
+            || !matches!(options.strength, Strength::Auto | Strength::Rule(_));
+        self.method.unwrap_or(if is_regularised {
+            Method::Variational
+        } else {
+            Method::LeastSquares
+        })
     }
 }
 
@@ -65,7 +70,11 @@ impl Operator {
     ///
     /// # Errors
     /// If the numbers of samples differ, or all are zero.
-    pub fn learn([clean, observed]: [&Examples; 2], adjoints: Option<&Examples>, report: impl Fn(usize)) -> Result<Self> {
+    pub fn learn(
+        [clean, observed]: [&Examples; 2],
+        adjoints: Option<&Examples>,
+        report: impl Fn(usize),
+    ) -> Result<Self> {
         let (unknowns, equations) = (clean.vectors.columns(), observed.vectors.columns());
         let mut operator = Self {
             shapes: [clean, observed].map(|examples| examples.shape.clone()),
@@ -87,13 +96,20 @@ impl Operator {
     ///
     /// # Errors
     /// If they do not fit each other or the earlier ones. The operator is then unchanged.
-    pub fn add(&mut self, [clean, observed]: [&Examples; 2], adjoints: Option<&Examples>, report: impl Fn(usize)) -> Result<()> {
+    pub fn add(
+        &mut self,
+        [clean, observed]: [&Examples; 2],
+        adjoints: Option<&Examples>,
+        report: impl Fn(usize),
+    ) -> Result<()> {
         clean.check_paired(observed)?;
         clean.check_like(&self.shapes[0], self.sample_types[0])?;
         observed.check_like(&self.shapes[1], self.sample_types[1])?;
         if adjoints.is_some() != self.of_adjoints.is_some() {
             let had = if adjoints.is_some() { "without" } else { "with" };
-            return Err(Error::InvalidOption(format!("the model was learned {had} adjoints, and so must its new pairs be")));
+            return Err(Error::InvalidOption(format!(
+                "the model was learned {had} adjoints, and so must its new pairs be"
+            )));
         }
         if let Some(adjoints) = adjoints {
             clean.check_paired(adjoints)?;
@@ -101,7 +117,8 @@ impl Operator {
         }
         for first in (0..clean.count()).step_by(BLOCK) {
             let count = BLOCK.min(clean.count() - first);
-            let block = |examples: &Examples| examples.vectors.transposed.columns(first, count).into();
+            let block =
+                |examples: &Examples| examples.vectors.transposed.columns(first, count).into();
             let pairs = self.pairs;
             rayon::scope(|scope| {
                 scope.spawn(|_| self.of_data.add(block(observed), block(clean), pairs));
@@ -137,13 +154,21 @@ impl Operator {
     ///
     /// # Errors
     /// If the rows have another length, the options do not suit the method, or the device fails.
-    pub fn solve(&self, engine: &Engine, data: &Matrix, options: &Options, how: Reconstruction) -> Result<Vec<Solution>> {
+    pub fn solve(
+        &self,
+        engine: &Engine,
+        data: &Matrix,
+        options: &Options,
+        how: Reconstruction,
+    ) -> Result<Vec<Solution>> {
         super::model::check_length(data, self.of_data.orthonormal.nrows())?;
         if how.method(options) != Method::Variational {
             return self.project(data, options, how);
         }
         if how.pairs.is_some() {
-            return Err(Error::InvalidOption("the variational method uses all pairs, since α regularises it".into()));
+            return Err(Error::InvalidOption(
+                "the variational method uses all pairs, since α regularises it".into(),
+            ));
         }
         let mut left = data.transposed.clone();
         let reduced = Matrix { transposed: self.of_data.remove_from(&mut left) };
@@ -151,7 +176,9 @@ impl Operator {
         // What the examples miss of A acts as noise too, and shows outside their span.
         let shown = self.sigma_from(rests.iter().sum::<f64>() / rests.len() as f64);
         let sigma = match options.sigma {
-            Some(given) if options.strength == Strength::Auto => Some(given.max(shown.unwrap_or(0.0))),
+            Some(given) if options.strength == Strength::Auto => {
+                Some(given.max(shown.unwrap_or(0.0)))
+            }
             given => given.or(shown),
         };
         let options = options.clone().prior(options.named_prior()).sigma(sigma);
@@ -169,7 +196,8 @@ impl Operator {
             return Ok(system);
         }
         let outputs = adjoint_product(&self.of_clean.mirrored, &self.of_data.orthonormal);
-        let system = System::dense(Matrix { transposed: product(&self.of_clean.orthonormal, &outputs) })?;
+        let system =
+            System::dense(Matrix { transposed: product(&self.of_clean.orthonormal, &outputs) })?;
         Ok(self.system.get_or_init(|| match self.shapes[0][..] {
             [rows, columns] => system.of_picture([rows, columns, 1]),
             [rows, columns, colours] => system.of_picture([rows, columns, colours]),

@@ -12,7 +12,8 @@ pub(super) struct Features(Vector2<f64>);
 
 impl Features {
     pub fn new(sigma: f64, values: &[f64]) -> Self {
-        let contrast = nalgebra::DVectorView::from_slice(values, values.len()).variance().sqrt().max(1e-100);
+        let contrast =
+            nalgebra::DVectorView::from_slice(values, values.len()).variance().sqrt().max(1e-100);
         Self(Vector2::new(sigma.max(1e-6 * contrast).ln(), contrast.ln()))
     }
 }
@@ -26,12 +27,19 @@ pub(super) struct PowerLaw {
 
 impl PowerLaw {
     /// Where the examples do not vary, the slopes stay as `expected`. `None` if no α is above 0.
-    pub fn fit(examples: impl Iterator<Item = (Features, f64)>, expected: [f64; 2]) -> Option<Self> {
-        let points: Vec<_> = examples.filter(|example| example.1 > 0.0).map(|(features, alpha)| (features.0, alpha.ln())).collect();
+    pub fn fit(
+        examples: impl Iterator<Item = (Features, f64)>,
+        expected: [f64; 2],
+    ) -> Option<Self> {
+        let points: Vec<_> = examples
+            .filter(|example| example.1 > 0.0)
+            .map(|(features, alpha)| (features.0, alpha.ln()))
+            .collect();
         let count = (!points.is_empty()).then_some(points.len() as f64)?;
         let centre = points.iter().map(|point| point.0).sum::<Vector2<f64>>() / count;
         let mean = points.iter().map(|point| point.1).sum::<f64>() / count;
-        let (mut moments, mut pull) = (Matrix2::identity() * RIDGE, Vector2::from(expected) * RIDGE);
+        let (mut moments, mut pull) =
+            (Matrix2::identity() * RIDGE, Vector2::from(expected) * RIDGE);
         for (features, target) in points {
             let offset = features - centre;
             moments += offset * offset.transpose();
@@ -42,6 +50,6 @@ impl PowerLaw {
     }
 
     pub fn alpha(&self, features: Features) -> f64 {
-        (self.intercept + features.0.dot(&self.slopes.into())).exp()
+        (self.intercept + features.0.dot(&Vector2::from(self.slopes))).exp()
     }
 }

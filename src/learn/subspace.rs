@@ -44,7 +44,9 @@ impl Subspace {
         if count < 2 {
             return Err(Error::InvalidImage("a subspace needs at least 2 samples".into()));
         }
-        let mean = DMatrix::from_columns(&[raw.column_mean()]).columns(0, usize::from(centres)).into_owned();
+        let mean = DMatrix::from_columns(&[raw.column_mean()])
+            .columns(0, usize::from(centres))
+            .into_owned();
         let centred = centres.then(|| less(raw, &mean));
         let samples = centred.as_ref().unwrap_or(raw);
 
@@ -61,12 +63,15 @@ impl Subspace {
         let rank = match rank {
             _ if most == 0 => return Err(Error::InvalidImage("the samples do not vary".into())),
             Some(rank) if !(1..=most).contains(&rank) => {
-                return Err(Error::InvalidOption(format!("with these samples the rank must be from 1 to {most}")));
+                return Err(Error::InvalidOption(format!(
+                    "with these samples the rank must be from 1 to {most}"
+                )));
             }
             Some(rank) => rank,
             None => automatic_rank(&values, [length, count], samples.norm_squared()),
         };
-        let mut directions = product(frame.as_ref().unwrap_or(samples), &vectors.columns(0, rank).into());
+        let mut directions =
+            product(frame.as_ref().unwrap_or(samples), &vectors.columns(0, rank).into());
         directions.column_iter_mut().for_each(|mut direction| _ = direction.normalize_mut());
         let coefficients = adjoint_product(&directions, samples);
         Ok(Self { shape: examples.shape.clone(), directions, mean, coefficients })
@@ -90,11 +95,13 @@ impl Subspace {
         let energies = self.coefficients.component_mul(&self.coefficients).column_sum();
         for (index, own) in coefficients.column_iter().enumerate() {
             let closeness = 1e-10 * own.norm();
-            if self.coefficients.column_iter().all(|known| known.metric_distance(&own) >= closeness) {
+            if self.coefficients.column_iter().all(|known| known.metric_distance(&own) >= closeness)
+            {
                 continue;
             }
             // The weight of the sample in its own projection.
-            let leverage = own.component_div(&energies).dot(&own) + self.mean.ncols() as f64 / self.coefficients.ncols() as f64;
+            let leverage = own.component_div(&energies).dot(&own)
+                + self.mean.ncols() as f64 / self.coefficients.ncols() as f64;
             if leverage > MOST_LEVERAGE {
                 let cause = "it is one of the model's examples, and the others do not predict it; learn with a lower rank, or from more examples";
                 return Err(Error::InvalidImage(cause.into()));
@@ -128,13 +135,15 @@ fn eigen(gram: DMatrix<f64>) -> (Vec<f64>, DMatrix<f64>) {
 /// Orthonormal columns that hold the leading directions, by subspace iteration.
 fn sketch(samples: &DMatrix<f64>, width: usize) -> DMatrix<f64> {
     let orthonormal = |vectors: DMatrix<f64>| {
-        let (mut basis, unused) = (Basis::new(vectors.nrows(), 1), DMatrix::zeros(1, vectors.ncols()));
+        let (mut basis, unused) =
+            (Basis::new(vectors.nrows(), 1), DMatrix::zeros(1, vectors.ncols()));
         basis.add(vectors, unused, 0);
         basis.orthonormal
     };
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let mixtures = DMatrix::from_fn(samples.ncols(), width, |_, _| random.random_range(-1.0..1.0));
-    let pass = |frame, _| orthonormal(product(samples, &orthonormal(adjoint_product(samples, &frame))));
+    let pass =
+        |frame, _| orthonormal(product(samples, &orthonormal(adjoint_product(samples, &frame))));
     (1..SKETCH_PASSES).fold(orthonormal(product(samples, &mixtures)), pass)
 }
 

@@ -4,7 +4,9 @@ use super::Examples;
 use super::images::planes;
 use super::regression::{Features, PowerLaw};
 use crate::linear::{self, Matrix, System, wavelet};
-use crate::{Basis, Border, Channels, Engine, Error, Image, Options, Prior, Psf, Result, Rule, Strength};
+use crate::{
+    Basis, Border, Channels, Engine, Error, Image, Options, Prior, Psf, Result, Rule, Strength,
+};
 
 /// The problem for which α is learned. [`Prior::Auto`] stands for TV.
 #[derive(Debug, Clone, Default)]
@@ -76,9 +78,20 @@ impl AlphaTrainer {
     ///
     /// # Errors
     /// If the two do not match, or have other colours than the pairs before.
-    pub fn add(&mut self, engine: &mut Engine, [clean, observed]: [&Image; 2], options: &Options) -> Result<()> {
-        let options = self.setup.apply(options).border(self.setup.border).reference(clean).rule(Rule::Oracle);
-        let alphas: Vec<_> = engine.restore(observed, &options)?.channels.iter().map(|channel| channel.alpha).collect();
+    pub fn add(
+        &mut self,
+        engine: &mut Engine,
+        [clean, observed]: [&Image; 2],
+        options: &Options,
+    ) -> Result<()> {
+        let options =
+            self.setup.apply(options).border(self.setup.border).reference(clean).rule(Rule::Oracle);
+        let alphas: Vec<_> = engine
+            .restore(observed, &options)?
+            .channels
+            .iter()
+            .map(|channel| channel.alpha)
+            .collect();
         if self.examples.first().is_some_and(|first| first.1.len() != alphas.len()) {
             return Err(Error::InvalidImage("the examples mix grey and colour".into()));
         }
@@ -92,7 +105,12 @@ impl AlphaTrainer {
     /// If no pair had any noise.
     pub fn finish(self) -> Result<AlphaModel> {
         let expected = self.setup.expected_slopes(self.setup.psf.is_none());
-        let law = |channel: usize| PowerLaw::fit(self.examples.iter().map(|(features, alphas)| (*features, alphas[channel])), expected);
+        let law = |channel: usize| {
+            PowerLaw::fit(
+                self.examples.iter().map(|(features, alphas)| (*features, alphas[channel])),
+                expected,
+            )
+        };
         let laws = (0..self.examples.first().map_or(0, |first| first.1.len())).map(law).collect();
         AlphaModel { setup: self.setup, length: None, system: None, laws }.checked()
     }
@@ -104,7 +122,12 @@ impl AlphaModel {
     ///
     /// # Errors
     /// If the shapes do not fit, or no pair has any noise.
-    pub fn learn(engine: &Engine, matrix: Option<Matrix>, [clean, observed]: [&Examples; 2], setup: Setup) -> Result<Self> {
+    pub fn learn(
+        engine: &Engine,
+        matrix: Option<Matrix>,
+        [clean, observed]: [&Examples; 2],
+        setup: Setup,
+    ) -> Result<Self> {
         clean.check_paired(observed)?;
         let Setup { prior, epsilon, repeats, .. } = setup.resolved();
         let setup = Setup { prior, epsilon, repeats, ..Setup::default() };
@@ -112,14 +135,21 @@ impl AlphaModel {
         let dense = matrix.map(System::dense).transpose()?;
         let system = dense.as_ref().unwrap_or(&identity);
         let options = linear::Options::default().prior(prior).epsilon(epsilon).repeats(repeats);
-        let solutions = system.solve(engine, data, &options.reference(&clean.vectors).rule(Rule::Oracle))?;
+        let solutions =
+            system.solve(engine, data, &options.reference(&clean.vectors).rule(Rule::Oracle))?;
 
         // An α at the end of the search says little, but is better than none.
         let has_inner = solutions.iter().any(|solution| solution.warnings.is_empty());
-        let usable = solutions.iter().enumerate().filter(|pair| !has_inner || pair.1.warnings.is_empty());
-        let examples = usable.map(|(row, solution)| (signal_features(system, data.row(row)), solution.alpha));
+        let usable =
+            solutions.iter().enumerate().filter(|pair| !has_inner || pair.1.warnings.is_empty());
+        let examples =
+            usable.map(|(row, solution)| (signal_features(system, data.row(row)), solution.alpha));
         let shows_sigma = system.estimate_sigma(data.row(0)).1;
-        let expected = if shows_sigma { setup.expected_slopes(system.is_well_conditioned()) } else { [0.0; 2] };
+        let expected = if shows_sigma {
+            setup.expected_slopes(system.is_well_conditioned())
+        } else {
+            [0.0; 2]
+        };
         let laws = vec![PowerLaw::fit(examples, expected)];
         Self { setup, length: Some(data.columns()), system: dense, laws }.checked()
     }
@@ -146,7 +176,10 @@ impl AlphaModel {
         }
         if self.laws.len() != image.shape().layout.colours() {
             let colours = if self.laws.len() == 1 { "grey" } else { "colour" };
-            return Err(Error::InvalidImage(format!("it is {}, but the model was learned on {colours} images", image.shape())));
+            return Err(Error::InvalidImage(format!(
+                "it is {}, but the model was learned on {colours} images",
+                image.shape()
+            )));
         }
         Ok(self.alphas(image_features(image)))
     }
@@ -156,10 +189,18 @@ impl AlphaModel {
     }
 
     /// `options`, completed by the model. `prior` and `psf` are those that the caller asked for.
-    pub(super) fn image_options<'a>(&'a self, image: &Image, options: &Options<'a>, prior: Prior, psf: Option<&Psf>) -> Result<Options<'a>> {
+    pub(super) fn image_options<'a>(
+        &'a self,
+        image: &Image,
+        options: &Options<'a>,
+        prior: Prior,
+        psf: Option<&Psf>,
+    ) -> Result<Options<'a>> {
         let alphas = self.predict(image)?;
         self.check_prior(prior, &options.clone().prior(self.prior()))?;
-        let is_same = |asked: &Psf, learned: &Psf| asked.size() == learned.size() && is_close(asked.taps(), learned.taps());
+        let is_same = |asked: &Psf, learned: &Psf| {
+            asked.size() == learned.size() && is_close(asked.taps(), learned.taps())
+        };
         let options = self.setup.apply(options).strength(Strength::Fixed(alphas));
         match (psf, &self.setup.psf) {
             (None, None) => Ok(options),
@@ -170,20 +211,31 @@ impl AlphaModel {
         }
     }
 
-    pub(super) fn solve(&self, engine: &Engine, asked: Option<&System>, data: &Matrix, options: &linear::Options) -> Result<Vec<linear::Solution>> {
-        let length = self.length.ok_or_else(|| mismatch("on images, and does not work with `solve`"))?;
+    pub(super) fn solve(
+        &self,
+        engine: &Engine,
+        asked: Option<&System>,
+        data: &Matrix,
+        options: &linear::Options,
+    ) -> Result<Vec<linear::Solution>> {
+        let length =
+            self.length.ok_or_else(|| mismatch("on images, and does not work with `solve`"))?;
         super::model::check_length(data, length)?;
         self.check_prior(options.prior, &options.shared().prior(self.prior()))?;
         match (asked.and_then(System::matrix), self.system.as_ref().and_then(System::matrix)) {
             (Some(_), None) => return Err(mismatch("without a matrix")),
-            (Some(asked), Some(learned)) if asked.rows() != learned.rows() || !is_close(asked.values(), learned.values()) => {
+            (Some(asked), Some(learned))
+                if asked.rows() != learned.rows()
+                    || !is_close(asked.values(), learned.values()) =>
+            {
                 return Err(mismatch("with another matrix"));
             }
             _ => {}
         }
         let identity = System::identity(length);
         let system = self.system.as_ref().unwrap_or(&identity);
-        let alphas = (0..data.rows()).flat_map(|row| self.alphas(signal_features(system, data.row(row))));
+        let alphas =
+            (0..data.rows()).flat_map(|row| self.alphas(signal_features(system, data.row(row))));
         let Setup { prior, epsilon, repeats, .. } = self.setup;
         let options = options.clone().prior(prior).epsilon(epsilon).repeats(repeats);
         system.solve(engine, data, &options.strength(linear::Strength::Fixed(alphas.collect())))
@@ -199,7 +251,9 @@ impl AlphaModel {
             (problem.epsilon, problem.repeats, problem.basis)
         };
         let default = Options::default().prior(self.prior());
-        match [constants(&default), constants(&self.setup.apply(&default))].contains(&constants(asked)) {
+        match [constants(&default), constants(&self.setup.apply(&default))]
+            .contains(&constants(asked))
+        {
             true => Ok(()),
             false => Err(mismatch("with another epsilon, basis or number of repeats")),
         }
@@ -222,6 +276,7 @@ fn signal_features(system: &System, y: &[f64]) -> Features {
 
 fn image_features(image: &Image) -> Features {
     let (planes, size) = (planes(image), [image.shape().height, image.shape().width]);
-    let variance = planes.iter().map(|plane| wavelet::estimate_sigma(plane, size).powi(2)).sum::<f64>();
+    let variance =
+        planes.iter().map(|plane| wavelet::estimate_sigma(plane, size).powi(2)).sum::<f64>();
     Features::new((variance / planes.len() as f64).sqrt(), &planes.concat())
 }

@@ -1,0 +1,84 @@
+//! Finding samples on disk, pairing them, and reading them.
+
+use anyhow::{Context, Result, bail, ensure};
+use denoise_image::learn::Examples;
+use denoise_image::linear::{Array, Reading};
+use denoise_image::io;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+/// Files that are decoded at once.
+const FILES_TOGETHER: usize = 32;
+
+/// A file, or the images in a folder by their relative paths without extensions.
+fn listing(path: &Path) -> Result<BTreeMap<PathBuf, PathBuf>> {
+    let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    if !metadata.is_dir() {
+        return Ok([(PathBuf::new(), path.into())].into());
+    }
+    let mut files = BTreeMap::new();
+    // Systems leave hidden companions beside images, with the same extension.
+    let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
+        let file = entry?.into_path();
+        let is_result = file.with_extension("").extension().is_some_and(|mark| mark == "denoised");
+        if file.is_file() && io::is_writable(&file) && !is_result {
+            let name = file.strip_prefix(path)?.with_extension("");
+            if let Some(other) = files.insert(name, file.clone()) {
+                bail!("{} and {} have the same name", other.display(), file.display());
+            }
+        }
+    }
+    ensure!(!files.is_empty(), "there are no images in {}", path.display());
+    Ok(files)
+}
+
+pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    Ok(listing(path)?.into_values().collect())
+}
+
+/// The files of each path, in an order that pairs them.
+pub fn paired(paths: &[&Path]) -> Result<Vec<Vec<PathBuf>>> {
+    let listings = paths.iter().map(|path| listing(path)).collect::<Result<Vec<_>>>()?;
+    for (path, others) in paths.iter().zip(&listings) {
+        ensure!(path.is_dir() == paths[0].is_dir(), "{} and {} must both be folders, or both files", paths[0].display(), path.display());
+        if let Some((_, file)) = listings.iter().flatten().find(|(name, _)| !others.contains_key(*name)) {
+            bail!("{} has no partner of the same name in {}", file.display(), path.display());
+        }
+    }
+    Ok(listings.into_iter().map(|listing| listing.into_values().collect()).collect())
+}
+
+/// Whether a path that was named on the command line holds one sample to a row.
+pub fn is_table(path: &Path) -> bool {
+    Array::is_writable(path) && !path.is_dir()
+}
+
+/// The samples of `files`, which are tables or else images. `report` is called for each file.
+pub fn read(files: &[PathBuf], are_tables: impl Fn(&Path) -> bool + Sync, report: impl Fn()) -> Result<Examples> {
+    let mut all: Option<Examples> = None;
+    for files in files.chunks(FILES_TOGETHER) {
+        let parts: Vec<_> = files.par_iter().map(|file| read_one(file, are_tables(file))).collect();
+        for (file, part) in files.iter().zip(parts) {
+            match &mut all {
+                Some(all) => all.append(&part?).with_context(|| format!("cannot use {}", file.display()))?,
+                None => all = Some(part?),
+            }
+            report();
+        }
+    }
+    all.context("there are no samples")
+}
+
+fn read_one(file: &Path, is_table: bool) -> Result<Examples> {
+    let examples = if is_table {
+        let array = Array::read(file, &Reading::default())?;
+        let shape = array.shape[1..].to_vec();
+        array.into_vectors().map(Examples::from_rows).and_then(|rows| if shape.len() > 1 { rows.with_shape(&shape) } else { Ok(rows) })
+    } else {
+        Examples::from_image(&io::read(file)?.0)
+    };
+    examples.with_context(|| format!("cannot use {}", file.display()))
+}

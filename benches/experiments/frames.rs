@@ -3,12 +3,19 @@
 use super::numbers::{Random, mean, name};
 use super::table::{Accept, Table};
 use denoise_image::learn::{AlphaTrainer, Examples, Model, Setup, Subspace, Usage, wavelet_proxy};
-use denoise_image::{Border, Engine, Image, Layout, Options, Prior, Result, Rule, SampleType, Shape, add_noise, mean_squared_error};
+use denoise_image::{
+    Border, Engine, Image, Layout, Options, Prior, Result, Rule, SampleType, Shape, add_noise,
+    mean_squared_error,
+};
 
 const PRIORS: [Prior; 2] = [Prior::Tv, Prior::ElasticNet];
 
 /// The PSNR that `restored` lacks of the best α's, in dB.
-fn loss(engine: &mut Engine, [clean, noisy, restored]: [&Image; 3], options: &Options) -> Result<f64> {
+fn loss(
+    engine: &mut Engine,
+    [clean, noisy, restored]: [&Image; 3],
+    options: &Options,
+) -> Result<f64> {
     let best = engine.restore(noisy, &options.clone().rule(Rule::Oracle).reference(clean))?.image;
     Ok(10.0 * (mean_squared_error(clean, restored)? / mean_squared_error(clean, &best)?).log10())
 }
@@ -21,24 +28,41 @@ fn worst(losses: &[f64]) -> f64 {
 pub fn grey(image: &Image) -> Result<Image> {
     let (shape, values) = (image.shape(), image.values().collect::<Vec<_>>());
     let peak = image.sample_type().max_value().unwrap_or(1.0);
-    let greys = values.chunks(shape.layout.channels()).map(|pixel| mean(&pixel[..shape.layout.colours()]) / peak);
+    let greys = values
+        .chunks(shape.layout.channels())
+        .map(|pixel| mean(&pixel[..shape.layout.colours()]) / peak);
     Image::from_values(Shape::new(shape.width, shape.height, Layout::Grey), SampleType::F32, greys)
 }
 
 /// The last part of E4: the subspace rule with the wavelet proxy.
 pub fn single(engine: &mut Engine, photographs: &[Image]) -> Result<Table> {
     let mut table = Table::default();
-    for (prior, border) in [(Prior::ElasticNet, Border::Periodic), (Prior::ElasticNet, Border::Unknown), (Prior::Tv, Border::Unknown)] {
+    for (prior, border) in [
+        (Prior::ElasticNet, Border::Periodic),
+        (Prior::ElasticNet, Border::Unknown),
+        (Prior::Tv, Border::Unknown),
+    ] {
         for sigma in [0.05, 0.1] {
-            let (mut losses, options) = (Vec::new(), Options::default().prior(prior).border(border));
+            let (mut losses, options) =
+                (Vec::new(), Options::default().prior(prior).border(border));
             for (clean, seed) in photographs.iter().zip(0..) {
                 let noisy = add_noise(clean, sigma, seed)?;
                 let proxy = wavelet_proxy(&noisy, None);
-                let restored = engine.restore(&noisy, &options.clone().rule(Rule::Oracle).reference(&proxy))?;
+                let restored = engine
+                    .restore(&noisy, &options.clone().rule(Rule::Oracle).reference(&proxy))?;
                 losses.push(loss(engine, [clean, &noisy, &restored.image], &options)?);
             }
-            let (expected, accept) = if border == Border::Periodic { (0.25, Accept::AtMost(0.25)) } else { (f64::NAN, Accept::Any) };
-            table.add(format!("{}, {} border, σ = {sigma}: worst loss in dB", name(prior), name(border)), worst(&losses), expected, accept);
+            let (expected, accept) = if border == Border::Periodic {
+                (0.25, Accept::AtMost(0.25))
+            } else {
+                (f64::NAN, Accept::Any)
+            };
+            table.add(
+                format!("{}, {} border, σ = {sigma}: worst loss in dB", name(prior), name(border)),
+                worst(&losses),
+                expected,
+                accept,
+            );
         }
     }
     Ok(table)
@@ -55,10 +79,13 @@ pub enum Change {
 }
 
 fn frame(photograph: &Image, side: usize, change: Change, random: &mut Random) -> Result<Image> {
-    let (values, Shape { width, height, .. }) = (photograph.values().collect::<Vec<_>>(), photograph.shape());
+    let (values, Shape { width, height, .. }) =
+        (photograph.values().collect::<Vec<_>>(), photograph.shape());
     let reach = if let Change::Shift(reach) = change { reach } else { 1e-9 };
-    let corner = [width, height].map(|length| (length - side) as f64 / 2.0 + random.between(-reach, reach));
-    let [gain, tilt_across, tilt_down] = [[0.7, 1.1], [-0.3, 0.3], [-0.3, 0.3]].map(|[low, high]| random.between(low, high));
+    let corner =
+        [width, height].map(|length| (length - side) as f64 / 2.0 + random.between(-reach, reach));
+    let [gain, tilt_across, tilt_down] =
+        [[0.7, 1.1], [-0.3, 0.3], [-0.3, 0.3]].map(|[low, high]| random.between(low, high));
     let discs = [0.9, 0.1, 0.6].map(|shade| (shade, [0, 1].map(|_| random.between(0.0, 1.0))));
     let value = |pixel: usize| {
         let [x, y] = [corner[0] + (pixel % side) as f64, corner[1] + (pixel / side) as f64];
@@ -68,10 +95,16 @@ fn frame(photograph: &Image, side: usize, change: Change, random: &mut Random) -
         };
         let scene = along(y as usize) * (1.0 - y.fract()) + along(y as usize + 1) * y.fract();
         let [u, v] = [pixel % side, pixel / side].map(|index| index as f64 / side as f64);
-        let disc = discs.iter().find(|(_, at)| matches!(change, Change::Objects) && (u - at[0]).hypot(v - at[1]) < 0.08);
+        let disc = discs.iter().find(|(_, at)| {
+            matches!(change, Change::Objects) && (u - at[0]).hypot(v - at[1]) < 0.08
+        });
         disc.map_or(scene, |disc| disc.0) * (gain + tilt_across * (u - 0.5) + tilt_down * (v - 0.5))
     };
-    Image::from_values(Shape::new(side, side, Layout::Grey), SampleType::F32, (0..side * side).map(value))
+    Image::from_values(
+        Shape::new(side, side, Layout::Grey),
+        SampleType::F32,
+        (0..side * side).map(value),
+    )
 }
 
 pub struct Series<'a> {
@@ -83,7 +116,10 @@ pub struct Series<'a> {
 }
 
 /// σ is drawn anew for each frame, and neither rule is told it.
-pub fn series(engine: &mut Engine, Series { photograph, side, counts, changes }: Series) -> Result<Table> {
+pub fn series(
+    engine: &mut Engine,
+    Series { photograph, side, counts, changes }: Series,
+) -> Result<Table> {
     let mut table = Table::default();
     for &change in changes {
         let mut random = Random::new(7);
@@ -94,21 +130,30 @@ pub fn series(engine: &mut Engine, Series { photograph, side, counts, changes }:
         let mut frames = (0..counts[0] + counts[2]).map(pair).collect::<Result<Vec<_>>>()?;
         let new = frames.split_off(counts[0]);
         let mut examples = Examples::from_image(&frames[0].0)?;
-        frames[1..].iter().try_for_each(|frame| examples.append(&Examples::from_image(&frame.0)?))?;
+        frames[1..]
+            .iter()
+            .try_for_each(|frame| examples.append(&Examples::from_image(&frame.0)?))?;
         let subspace = Subspace::learn(&examples, None, false)?;
         table.add(format!("{change:?}: rank"), subspace.rank() as f64, f64::NAN, Accept::Any);
         let subspace = Model::Subspace(subspace);
         for prior in PRIORS {
             let mut trainer = AlphaTrainer::new(Setup { prior, ..Setup::default() })?;
-            frames[..counts[1]].iter().try_for_each(|(noisy, clean)| trainer.add(engine, [clean, noisy], &Options::default()))?;
-            let (options, usage) = (Options::default().prior(prior), Usage { prior, ..Usage::default() });
+            frames[..counts[1]].iter().try_for_each(|(noisy, clean)| {
+                trainer.add(engine, [clean, noisy], &Options::default())
+            })?;
+            let (options, usage) =
+                (Options::default().prior(prior), Usage { prior, ..Usage::default() });
             for model in [&subspace, &Model::Alpha(trainer.finish()?)] {
                 let mut losses = Vec::new();
                 for (noisy, clean) in &new {
                     let applied = model.restore(engine, noisy, &options, &usage, drop)?;
                     losses.push(loss(engine, [clean, noisy, &applied.restored.image], &options)?);
                 }
-                let case = format!("{change:?}, {}, {} model: worst loss in dB", name(prior), model.kind());
+                let case = format!(
+                    "{change:?}, {}, {} model: worst loss in dB",
+                    name(prior),
+                    model.kind()
+                );
                 table.add(case, worst(&losses), f64::NAN, Accept::AtMost(0.3));
             }
         }

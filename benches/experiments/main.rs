@@ -57,10 +57,14 @@ impl Experiment {
             Self::E4ElasticNet => subspace::elastic_net(engine, [100, 1], 3),
             Self::E4Losses => subspace::losses(engine, [40, 1]),
             Self::E4Image => frames::single(engine, photographs),
-            Self::E5 => radon::run(engine, 32, 10),
+            Self::E5 => radon::run(engine, 32, [10, 3]),
             Self::Series => {
-                let changes = &[Change::Light, Change::Objects, Change::Shift(2.0), Change::Shift(20.0)];
-                frames::series(engine, Series { photograph: &photographs[0], side: 192, counts: [50, 10, 8], changes })
+                let changes =
+                    &[Change::Light, Change::Objects, Change::Shift(2.0), Change::Shift(20.0)];
+                frames::series(
+                    engine,
+                    Series { photograph: &photographs[0], side: 192, counts: [50, 10, 8], changes },
+                )
             }
         }
     }
@@ -68,7 +72,9 @@ impl Experiment {
     fn plot(self) -> Option<Plot> {
         let (file, labels, is_logarithmic) = match self {
             Self::E2Filters => ("e2-filters.svg", ["σ", "median squared error"], [true, true]),
-            Self::E2Rules => ("e2-rules.svg", ["percentile of the draws", "squared error"], [false, true]),
+            Self::E2Rules => {
+                ("e2-rules.svg", ["percentile of the draws", "squared error"], [false, true])
+            }
             Self::E3 => ("e3.svg", ["sample", "x"], [false, false]),
             Self::E4ElasticNet => ("e4.svg", ["σ", "relative error"], [false, false]),
             Self::E5 => ("e5.svg", ["pairs", "relative error"], [false, true]),
@@ -85,7 +91,9 @@ fn main() -> Result<()> {
     let mut engine = Engine::new()?;
     println!("Adapter: {}", engine.adapter().name);
     let mut missed = 0;
-    for &experiment in if args.experiments.is_empty() { Experiment::value_variants() } else { &args.experiments } {
+    for &experiment in
+        if args.experiments.is_empty() { Experiment::value_variants() } else { &args.experiments }
+    {
         let start = Instant::now();
         let table = experiment.run(&mut engine, &photographs)?;
         println!("\n{} ({:.0} s)\n", numbers::name(experiment), start.elapsed().as_secs_f64());

@@ -22,13 +22,16 @@ impl Random {
     }
 
     pub fn add_noise(&mut self, clean: &Matrix, sigma: f64) -> Matrix {
-        Matrix::from_fn(clean.rows(), clean.columns(), |row, i| clean.row(row)[i] + sigma * self.normal())
+        Matrix::from_fn(clean.rows(), clean.columns(), |row, i| {
+            clean.row(row)[i] + sigma * self.normal()
+        })
     }
 }
 
 /// A times each row of `x`.
 pub fn apply(a: &Matrix, x: &Matrix) -> Matrix {
-    let by_column = |m: &Matrix| nalgebra::DMatrix::from_column_slice(m.columns(), m.rows(), m.values());
+    let by_column =
+        |m: &Matrix| nalgebra::DMatrix::from_column_slice(m.columns(), m.rows(), m.values());
     Matrix::new(x.rows(), a.rows(), (by_column(a).transpose() * by_column(x)).data.into()).unwrap()
 }
 
@@ -54,11 +57,19 @@ pub fn distance(a: &[f64], b: &[f64]) -> f64 {
 
 /// ‖x − truth‖ of each solution.
 pub fn errors(solutions: &[Solution], truth: &Matrix) -> Vec<f64> {
-    solutions.iter().enumerate().map(|(row, solution)| distance(&solution.x, truth.row(row))).collect()
+    solutions
+        .iter()
+        .enumerate()
+        .map(|(row, solution)| distance(&solution.x, truth.row(row)))
+        .collect()
 }
 
 pub fn relative_errors(solutions: &[Solution], truth: &Matrix) -> Vec<f64> {
-    errors(solutions, truth).iter().enumerate().map(|(row, error)| error / norm(truth.row(row))).collect()
+    errors(solutions, truth)
+        .iter()
+        .enumerate()
+        .map(|(row, error)| error / norm(truth.row(row)))
+        .collect()
 }
 
 pub fn mean(values: &[f64]) -> f64 {

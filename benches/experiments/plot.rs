@@ -24,24 +24,53 @@ pub struct Plot {
 
 impl Plot {
     pub fn draw(&self, folder: &Path, curves: &[Curve]) -> anyhow::Result<()> {
-        let place = |&(x, y): &(f64, f64)| [0, 1].map(|axis| if self.is_logarithmic[axis] { [x, y][axis].log10() } else { [x, y][axis] });
+        let place = |&(x, y): &(f64, f64)| {
+            [0, 1].map(
+                |axis| if self.is_logarithmic[axis] { [x, y][axis].log10() } else { [x, y][axis] },
+            )
+        };
         let [across, up] = [0, 1].map(|axis| {
-            let values = || curves.iter().flat_map(|curve| &curve.1).map(|point| place(point)[axis]);
-            let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+            let values =
+                || curves.iter().flat_map(|curve| &curve.1).map(|point| place(point)[axis]);
+            let (low, high) =
+                (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
             low..high + [0.3, 0.03][axis] * (high - low)
         });
-        let [x_label, y_label] = [0, 1].map(|axis| format!("{}{}", if self.is_logarithmic[axis] { "log₁₀ " } else { "" }, self.labels[axis]));
+        let [x_label, y_label] = [0, 1].map(|axis| {
+            format!(
+                "{}{}",
+                if self.is_logarithmic[axis] { "log₁₀ " } else { "" },
+                self.labels[axis]
+            )
+        });
         let path = folder.join(self.file);
         let area = SVGBackend::new(&path, (720, 360)).into_drawing_area();
         area.fill(&WHITE)?;
-        let mut chart = ChartBuilder::on(&area).margin(12).x_label_area_size(40).y_label_area_size(56).build_cartesian_2d(across, up)?;
-        chart.configure_mesh().max_light_lines(0).label_style(("sans-serif", 15)).x_desc(x_label).y_desc(y_label).draw()?;
+        let mut chart = ChartBuilder::on(&area)
+            .margin(12)
+            .x_label_area_size(40)
+            .y_label_area_size(56)
+            .build_cartesian_2d(across, up)?;
+        chart
+            .configure_mesh()
+            .max_light_lines(0)
+            .label_style(("sans-serif", 15))
+            .x_desc(x_label)
+            .y_desc(y_label)
+            .draw()?;
         for ((name, points), colour) in curves.iter().zip(COLOURS) {
             let style = colour.stroke_width(2);
-            let line = chart.draw_series(LineSeries::new(points.iter().map(|point| place(point).into()), style))?;
+            let line = chart.draw_series(LineSeries::new(
+                points.iter().map(|point| place(point).into()),
+                style,
+            ))?;
             line.label(name).legend(move |(x, y)| PathElement::new([(x, y), (x + 16, y)], style));
         }
-        chart.configure_series_labels().label_font(("sans-serif", 15)).background_style(WHITE).draw()?;
+        chart
+            .configure_series_labels()
+            .label_font(("sans-serif", 15))
+            .background_style(WHITE)
+            .draw()?;
         Ok(area.present()?)
     }
 }

@@ -1,6 +1,8 @@
 //! E5, after Aspri, Korolev and Scherzer: learning the Radon transform from pairs.
 
-use super::numbers::{Random, apply, mean, name, norm, relative_errors, transposed, with_unit_norm};
+use super::numbers::{
+    Random, apply, mean, name, norm, relative_errors, transposed, with_unit_norm,
+};
 use super::table::{Accept, Table};
 use denoise_image::learn::{Examples, Method, Operator, Reconstruction};
 use denoise_image::linear::{Matrix, Options};
@@ -33,43 +35,62 @@ fn radon(side: usize) -> Matrix {
 fn pictures(count: usize, side: usize, random: &mut Random) -> Matrix {
     let scale = side as f64 / FULL_SIDE as f64;
     let ranges = [[-16.0, 16.0], [-16.0, 16.0], [3.0, 10.0], [0.2, 1.0]];
-    let discs: Vec<_> = (0..6 * count).map(|_| ranges.map(|[low, high]| random.between(low, high))).collect();
+    let discs: Vec<_> =
+        (0..6 * count).map(|_| ranges.map(|[low, high]| random.between(low, high))).collect();
     Matrix::from_fn(count, side * side, |picture, pixel| {
         let [p, q] = centre(pixel, side);
-        let disc = |&[x, y, radius, height]: &[f64; 4]| height / (1.0 + (2.0 * ((p - scale * x).hypot(q - scale * y) - scale * radius)).exp());
+        let disc = |&[x, y, radius, height]: &[f64; 4]| {
+            height / (1.0 + (2.0 * ((p - scale * x).hypot(q - scale * y) - scale * radius)).exp())
+        };
         discs[6 * picture..][..6].iter().map(disc).sum()
     })
 }
 
 /// The expected figures hold for a `side` of 32. The shape of the curves holds for any.
-pub fn run(engine: &Engine, side: usize, tests: usize) -> Result<Table> {
+/// Of the `tests` unseen pictures, `searched` also get their strength from a rule.
+pub fn run(engine: &Engine, side: usize, [tests, searched]: [usize; 2]) -> Result<Table> {
     let (a, mut random) = (radon(side), Random::new(5));
     let truth = pictures(tests, side, &mut random);
     let exact = apply(&a, &truth);
     let noise = Matrix::from_fn(tests, a.rows(), |_, _| random.normal());
-    let levels: Vec<_> = (0..tests).map(|row| 0.01 * norm(exact.row(row)) / norm(noise.row(row))).collect();
-    let noisy = Matrix::from_fn(tests, a.rows(), |row, i| exact.row(row)[i] + levels[row] * noise.row(row)[i]);
+    let levels: Vec<_> =
+        (0..tests).map(|row| 0.01 * norm(exact.row(row)) / norm(noise.row(row))).collect();
+    let noisy = Matrix::from_fn(tests, a.rows(), |row, i| {
+        exact.row(row)[i] + levels[row] * noise.row(row)[i]
+    });
     let error = |operator: &Operator, data, options: &Options, method| -> Result<f64> {
-        let solutions = operator.solve(engine, data, options, Reconstruction { method, pairs: None })?;
+        let solutions =
+            operator.solve(engine, data, options, Reconstruction { method, pairs: None })?;
         Ok(mean(&relative_errors(&solutions, &truth)))
     };
 
     let (mut table, mut learned) = (Table::default(), None::<Operator>);
     for (step, share) in SHARES.into_iter().enumerate() {
         let pairs = (share * (side * side) as f64).round() as usize;
-        let clean = pictures(pairs - learned.as_ref().map_or(0, Operator::pairs), side, &mut random);
+        let clean =
+            pictures(pairs - learned.as_ref().map_or(0, Operator::pairs), side, &mut random);
         let observed = apply(&a, &clean);
         let adjoints = Examples::from_rows(apply(&transposed(&a), &observed));
-        let examples = [&Examples::from_rows(clean).with_shape(&[side, side])?, &Examples::from_rows(observed)];
+        let examples = [
+            &Examples::from_rows(clean).with_shape(&[side, side])?,
+            &Examples::from_rows(observed),
+        ];
         let operator = match learned.take() {
-            Some(mut operator) => operator.add(examples, Some(&adjoints), drop).map(|()| operator)?,
+            Some(mut operator) => {
+                operator.add(examples, Some(&adjoints), drop).map(|()| operator)?
+            }
             None => Operator::learn(examples, Some(&adjoints), drop)?,
         };
         for (method, expected) in METHODS {
             let tv = Options::default().prior(Prior::TvAniso).alpha(3e-4);
             let options = if method == Method::Variational { tv } else { Options::default() };
             let measured = error(&operator, &noisy, &options, Some(method))?;
-            table.add(format!("{}, {pairs} pairs", name(method)), measured, expected[step], Accept::Any);
+            table.add(
+                format!("{}, {pairs} pairs", name(method)),
+                measured,
+                expected[step],
+                Accept::Any,
+            );
             table.plot(&name(method), (pairs as f64, measured));
         }
         learned = Some(operator);
@@ -79,22 +100,47 @@ pub fn run(engine: &Engine, side: usize, tests: usize) -> Result<Table> {
         let errors: Vec<_> = table.curves[index].1.iter().map(|point| point.1).collect();
         if method == Method::Variational {
             let rise = errors.windows(2).map(|pair| pair[1] / pair[0]).fold(0.0, f64::max);
-            table.add("variational: largest ratio to the error before", rise, f64::NAN, Accept::AtMost(1.0));
+            table.add(
+                "variational: largest ratio to the error before",
+                rise,
+                f64::NAN,
+                Accept::AtMost(1.0),
+            );
             continue;
         }
         let dip = errors[1].min(errors[2]) / errors[0].min(errors[3]);
-        table.add(format!("{}: inner minimum over the better end", name(method)), dip, f64::NAN, Accept::AtMost(1.0));
+        table.add(
+            format!("{}: inner minimum over the better end", name(method)),
+            dip,
+            f64::NAN,
+            Accept::AtMost(1.0),
+        );
         let exact = error(&operator, &exact, &Options::default(), Some(method))?;
-        table.add(format!("{}: all pairs, no noise", name(method)), exact, 0.0, Accept::AtMost(1e-6));
+        table.add(
+            format!("{}: all pairs, no noise", name(method)),
+            exact,
+            0.0,
+            Accept::AtMost(1e-6),
+        );
     }
-    let known = Options::default().sigma(mean(&levels));
-    for (case, options, method) in [
-        ("least-squares: pairs by gcv", &Options::default(), None),
-        ("least-squares: pairs by discrepancy", &known, Some(Method::LeastSquares)),
-        ("dual: pairs by discrepancy", &known, Some(Method::Dual)),
-        ("variational: α by the default rule", &Options::default(), Some(Method::Variational)),
+    for (case, method, knows_sigma) in [
+        ("least-squares: pairs by gcv", None, false),
+        ("least-squares: pairs by discrepancy", Some(Method::LeastSquares), true),
+        ("dual: pairs by discrepancy", Some(Method::Dual), true),
+        ("variational: α by the default rule", Some(Method::Variational), false),
     ] {
-        table.add(case, error(&operator, &noisy, options, method)?, f64::NAN, Accept::Any);
+        let mut solutions = Vec::new();
+        for (row, &sigma) in levels.iter().enumerate().take(searched) {
+            let data = Matrix::new(1, a.rows(), noisy.row(row).into())?;
+            let options = Options::default().sigma(knows_sigma.then_some(sigma));
+            solutions.extend(operator.solve(
+                engine,
+                &data,
+                &options,
+                Reconstruction { method, pairs: None },
+            )?);
+        }
+        table.add(case, mean(&relative_errors(&solutions, &truth)), f64::NAN, Accept::Any);
     }
     Ok(table)
 }

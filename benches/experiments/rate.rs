@@ -42,15 +42,26 @@ impl Draws {
     fn new(length: usize, count: usize, sigma: f64) -> Result<Self> {
         let frequency = |index: usize| (index + 1) as f64 * PI;
         let value = |index: usize| frequency(index).powi(-2);
-        let truth = Matrix::from_fn(count, length, |_, k| 2.0 * SQRT_2 * (frequency(k) / 2.0).sin() * value(k));
+        let truth = Matrix::from_fn(count, length, |_, k| {
+            2.0 * SQRT_2 * (frequency(k) / 2.0).sin() * value(k)
+        });
         let exact = Matrix::from_fn(count, length, |_, k| value(k) * truth.row(0)[k]);
         let data = Random::new(sigma.to_bits()).add_noise(&exact, sigma);
         Ok(Self { system: System::diagonal((0..length).map(value).collect())?, truth, data, sigma })
     }
 
-    fn squared_errors(&self, engine: &Engine, prior: Prior, rule: Rule, least_alpha: f64) -> Result<Vec<f64>> {
-        let options = Options::default().prior(prior).rule(rule).sigma(self.sigma).reference(&self.truth);
-        let options = options.alpha_range([least_alpha, 1e-2]).a_priori(APriori { smoothness: 3.0, ..APriori::default() });
+    fn squared_errors(
+        &self,
+        engine: &Engine,
+        prior: Prior,
+        rule: Rule,
+        least_alpha: f64,
+    ) -> Result<Vec<f64>> {
+        let options =
+            Options::default().prior(prior).rule(rule).sigma(self.sigma).reference(&self.truth);
+        let options = options
+            .alpha_range([least_alpha, 1e-2])
+            .a_priori(APriori { smoothness: 3.0, ..APriori::default() });
         let solutions = self.system.solve(engine, &self.data, &options)?;
         Ok(errors(&solutions, &self.truth).iter().map(|error| error * error).collect())
     }
@@ -59,7 +70,8 @@ impl Draws {
 /// Of the least-squares line through the logarithms.
 fn slope(points: &[(f64, f64)]) -> f64 {
     let (x, y): (Vec<_>, Vec<_>) = points.iter().map(|point| (point.0.ln(), point.1.ln())).unzip();
-    let moment = |other: &[f64]| x.iter().zip(other).map(|(at, other)| (at - mean(&x)) * other).sum::<f64>();
+    let moment =
+        |other: &[f64]| x.iter().zip(other).map(|(at, other)| (at - mean(&x)) * other).sum::<f64>();
     moment(&y) / moment(&x)
 }
 
@@ -75,10 +87,25 @@ pub fn filters(engine: &Engine, draws: usize) -> Result<Table> {
             means.push((level.sigma, mean(&errors)));
         }
         let oracle = median(&levels[2].squared_errors(engine, prior, Rule::Oracle, 1e-14)?);
-        table.add(format!("{filter}: slope of the median"), slope(&medians), expected[0], Accept::Distance(0.03));
+        table.add(
+            format!("{filter}: slope of the median"),
+            slope(&medians),
+            expected[0],
+            Accept::Distance(0.03),
+        );
         table.add(format!("{filter}: slope of the mean"), slope(&means), expected[1], Accept::Any);
-        table.add(format!("{filter}: median × 10⁸, upre"), 1e8 * medians[2].1, expected[2], Accept::Share(0.1));
-        table.add(format!("{filter}: median × 10⁸, oracle"), 1e8 * oracle, expected[3], Accept::Share(0.1));
+        table.add(
+            format!("{filter}: median × 10⁸, upre"),
+            1e8 * medians[2].1,
+            expected[2],
+            Accept::Share(0.1),
+        );
+        table.add(
+            format!("{filter}: median × 10⁸, oracle"),
+            1e8 * oracle,
+            expected[3],
+            Accept::Share(0.1),
+        );
         table.curves.push((filter, medians));
     }
     Ok(table)
@@ -95,7 +122,8 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
             _ => Accept::Share(0.1),
         };
         table.add(format!("{}: median × 10⁵", name(rule)), 1e5 * median(&errors), expected, accept);
-        let is_wild = errors.iter().zip(&oracle).map(|(error, oracle)| f64::from(*error > 10.0 * oracle));
+        let is_wild =
+            errors.iter().zip(&oracle).map(|(error, oracle)| f64::from(*error > 10.0 * oracle));
         let expected = match rule {
             Rule::Edf => Some(38.0),
             Rule::Discrepancy => Some(10.0),
@@ -104,11 +132,21 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
         };
         if let Some(expected) = expected {
             let share = 100.0 * mean(&is_wild.collect::<Vec<_>>());
-            table.add(format!("{}: % of draws over 10 × the oracle", name(rule)), share, expected, Accept::Any);
+            table.add(
+                format!("{}: % of draws over 10 × the oracle", name(rule)),
+                share,
+                expected,
+                Accept::Any,
+            );
         }
-        if matches!(rule, Rule::Oracle | Rule::Bic | Rule::Upre | Rule::Edf | Rule::LCurve | Rule::Chi2) {
+        if matches!(
+            rule,
+            Rule::Oracle | Rule::Bic | Rule::Upre | Rule::Edf | Rule::LCurve | Rule::Chi2
+        ) {
             errors.sort_by(f64::total_cmp);
-            (1..50).for_each(|step| table.plot(&name(rule), (2.0 * step as f64, errors[step * draws / 50])));
+            (1..50).for_each(|step| {
+                table.plot(&name(rule), (2.0 * step as f64, errors[step * draws / 50]))
+            });
         }
     }
     Ok(table)

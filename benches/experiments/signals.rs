@@ -40,17 +40,29 @@ pub fn run(engine: &Engine) -> Result<Table> {
     let smooth = Matrix::from_fn(DRAWS, 4000, |_, i| wave(i, 4000.0) * (0.01 * i as f64).sin());
     let jumps = Matrix::from_fn(DRAWS, 2000, |_, i| [1.0, -1.0][i / 500 % 2] + wave(i, 2000.0));
     let mut table = Table::default();
-    for (signal, truth, sigma, cases) in [("smooth", smooth, 0.05, &SMOOTH[..]), ("jumps", jumps, 0.1, &JUMPS)] {
-        let (system, data) = (System::identity(truth.columns()), Random::new(3).add_noise(&truth, sigma));
+    for (signal, truth, sigma, cases) in
+        [("smooth", smooth, 0.05, &SMOOTH[..]), ("jumps", jumps, 0.1, &JUMPS)]
+    {
+        let (system, data) =
+            (System::identity(truth.columns()), Random::new(3).add_noise(&truth, sigma));
         for (prior, strength, error, alpha) in cases {
             let options = Options::default().prior(*prior).strength(strength.clone()).sigma(sigma);
             let solutions = system.solve(engine, &data, &options.reference(&truth))?;
             let how = match strength {
                 Strength::Residual(target) => format!("{} to ‖r‖ = {target}", name(*prior)),
                 Strength::Penalty(target) => format!("{} to J = {target}", name(*prior)),
-                _ => format!("{} by {}", name(*prior), solutions[0].rule.map(name).unwrap_or_default()),
+                _ => format!(
+                    "{} by {}",
+                    name(*prior),
+                    solutions[0].rule.map(name).unwrap_or_default()
+                ),
             };
-            table.add(format!("{signal}, {how}: error"), mean(&errors(&solutions, &truth)), *error, Accept::Share(0.1));
+            table.add(
+                format!("{signal}, {how}: error"),
+                mean(&errors(&solutions, &truth)),
+                *error,
+                Accept::Share(0.1),
+            );
             if !alpha.is_nan() {
                 let alphas: Vec<_> = solutions.iter().map(|solution| solution.alpha).collect();
                 table.add(format!("{signal}, {how}: α"), median(&alphas), *alpha, Accept::Any);

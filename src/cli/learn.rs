@@ -46,7 +46,10 @@ pub fn run(args: &Args) -> Result<()> {
         }
         Model::Operator(operator) => {
             record["skipped"] = operator.skipped().into();
-            format!("{samples} pairs, of which {} were skipped as nearly dependent", operator.skipped())
+            format!(
+                "{samples} pairs, of which {} were skipped as nearly dependent",
+                operator.skipped()
+            )
         }
     };
     if !common.quiet {
@@ -56,10 +59,12 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn subspace(args: &SubspaceArgs) -> Result<(Model, usize)> {
-    let files = args.inputs.iter().map(|input| sources::files(input)).collect::<Result<Vec<_>>>()?.concat();
+    let files =
+        args.inputs.iter().map(|input| sources::files(input)).collect::<Result<Vec<_>>>()?.concat();
     prepare(&args.common, &files)?;
     let bar = bar(&args.common, "reading", files.len());
-    let is_table = |file: &Path| sources::is_table(file) && args.inputs.iter().any(|input| input == file);
+    let is_table =
+        |file: &Path| sources::is_table(file) && args.inputs.iter().any(|input| input == file);
     let examples = sources::read(&files, is_table, || bar.inc(1))?;
     bar.set_message("learning");
     Ok((Model::Subspace(Subspace::learn(&examples, args.rank, args.centre)?), examples.count()))
@@ -70,23 +75,44 @@ fn alpha(args: &AlphaArgs) -> Result<(Model, usize)> {
     let files = sources::paired(&[clean, observed])?;
     prepare(&args.common, files.iter().flatten().chain(&args.matrix).chain(&args.blur.psf))?;
     let AlphaArgs { prior, epsilon, repeats, basis, channels, .. } = *args;
-    let setup = Setup { prior, epsilon, repeats, psf: args.blur.load()?, border: args.blur.border, channels, basis };
+    let setup = Setup {
+        prior,
+        epsilon,
+        repeats,
+        psf: args.blur.load()?,
+        border: args.blur.border,
+        channels,
+        basis,
+    };
     let are_signals = sources::is_table(observed);
     if if are_signals { setup.psf.is_some() } else { args.matrix.is_some() } {
-        bail!(UsageError("--psf is for folders of images, and --matrix for tables of signals".into()));
+        bail!(UsageError(
+            "--psf is for folders of images, and --matrix for tables of signals".into()
+        ));
     }
     let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     if are_signals {
         let [clean, observed] = [0, 1].map(|side| sources::read(&files[side], |_| true, || ()));
         let (clean, observed) = (clean?, observed?);
-        let matrix = args.matrix.as_deref().map(|path| read_matrix(path, &Reading::default())).transpose()?;
-        return Ok((Model::Alpha(AlphaModel::learn(&engine, matrix, [&clean, &observed], setup)?), clean.count()));
+        let matrix = args
+            .matrix
+            .as_deref()
+            .map(|path| read_matrix(path, &Reading::default()))
+            .transpose()?;
+        return Ok((
+            Model::Alpha(AlphaModel::learn(&engine, matrix, [&clean, &observed], setup)?),
+            clean.count(),
+        ));
     }
     let mut trainer = AlphaTrainer::new(setup)?;
-    for (clean, observed) in bar(&args.common, "solving", files[0].len()).wrap_iter(files[0].iter().zip(&files[1])) {
+    for (clean, observed) in
+        bar(&args.common, "solving", files[0].len()).wrap_iter(files[0].iter().zip(&files[1]))
+    {
         let ((clean, _), (image, metadata)) = (io::read(clean)?, io::read(observed)?);
         let options = Options::default().orientation(metadata.orientation());
-        trainer.add(&mut engine, [&clean, &image], &options).with_context(|| format!("cannot use {}", observed.display()))?;
+        trainer
+            .add(&mut engine, [&clean, &image], &options)
+            .with_context(|| format!("cannot use {}", observed.display()))?;
     }
     Ok((Model::Alpha(trainer.finish()?), files[0].len()))
 }
@@ -98,13 +124,18 @@ fn operator(args: &OperatorArgs) -> Result<(Model, usize)> {
     prepare(&args.common, files.iter().flatten())?;
     let mut operator = match args.add_to.as_ref().map(Model::load).transpose()? {
         Some(Model::Operator(operator)) => Some(operator),
-        Some(other) => bail!(UsageError(format!("pairs cannot be added to a model from `learn {}`", other.kind()))),
+        Some(other) => bail!(UsageError(format!(
+            "pairs cannot be added to a model from `learn {}`",
+            other.kind()
+        ))),
         None => None,
     };
     let bar = bar(&args.common, "learning", files[0].len());
     for first in (0..files[0].len()).step_by(PAIRS_TOGETHER) {
         let batch = first..files[0].len().min(first + PAIRS_TOGETHER);
-        let read = |side: usize| sources::read(&files[side][batch.clone()], |_| sources::is_table(paths[side]), || ());
+        let read = |side: usize| {
+            sources::read(&files[side][batch.clone()], |_| sources::is_table(paths[side]), || ())
+        };
         let (mut clean, observed) = (read(0)?, read(1)?);
         if let Some(shape) = &args.shape {
             clean = clean.with_shape(shape)?;
@@ -115,9 +146,16 @@ fn operator(args: &OperatorArgs) -> Result<(Model, usize)> {
         let (pairs, report) = ([&clean, &observed], |done| bar.inc(done as u64));
         let added = match &mut operator {
             Some(operator) => operator.add(pairs, adjoints.as_ref(), report),
-            None => Operator::learn(pairs, adjoints.as_ref(), report).map(|learned| operator = Some(learned)),
+            None => Operator::learn(pairs, adjoints.as_ref(), report)
+                .map(|learned| operator = Some(learned)),
         };
-        added.with_context(|| format!("cannot learn from {} and {}", files[0][first].display(), files[1][first].display()))?;
+        added.with_context(|| {
+            format!(
+                "cannot learn from {} and {}",
+                files[0][first].display(),
+                files[1][first].display()
+            )
+        })?;
     }
     let operator = operator.context("there are no samples")?;
     let pairs = operator.pairs();

@@ -5,8 +5,8 @@ mod results;
 
 pub use args::Args;
 
-use super::outputs::Destination;
 use super::json;
+use super::outputs::Destination;
 use anyhow::{Context, Result, bail, ensure};
 use denoise_image::Engine;
 use denoise_image::learn::Model;
@@ -19,9 +19,12 @@ pub fn run(args: &Args) -> Result<()> {
     let start = Instant::now();
     let output = args.output()?;
     let destination = Destination::File(&output);
-    destination.plan(std::slice::from_ref(&args.input), &[&args.matrix, &args.reference, &args.model])?;
+    destination
+        .plan(std::slice::from_ref(&args.input), &[&args.matrix, &args.reference, &args.model])?;
     let is_skipped = args.skip_existing && output.exists();
-    let result = (!is_skipped).then(|| destination.prepare(&output, args.force).and_then(|()| solve(args, &output))).transpose();
+    let result = (!is_skipped)
+        .then(|| destination.prepare(&output, args.force).and_then(|()| solve(args, &output)))
+        .transpose();
     let seconds = start.elapsed().as_secs_f64();
     if args.json {
         json::print(&results::describe(args, &output, &result, seconds))?;
@@ -40,13 +43,19 @@ fn solve(args: &Args, output: &Path) -> Result<Done> {
     let expected = system.as_ref().map(|system| vec![system.equations()]);
     let expected = model.as_ref().and_then(Model::data_shape).or(expected.as_deref());
     let shape = input.shape.clone();
-    let data = vectors(input, expected).with_context(|| format!("cannot use {}", args.input.display()))?;
+    let data =
+        vectors(input, expected).with_context(|| format!("cannot use {}", args.input.display()))?;
     let read_reference = |path: &Path| -> Result<Matrix> {
         let reference = Array::read(path, &plain)?;
         let (count, length) = (data.rows(), reference.values.len());
         let fits = count == 1 || reference.shape[0] == count;
-        ensure!(fits, "the reference {} needs a row for each of the {count} vectors", path.display());
-        Matrix::new(count, length / count, reference.values).with_context(|| format!("cannot use {}", path.display()))
+        ensure!(
+            fits,
+            "the reference {} needs a row for each of the {count} vectors",
+            path.display()
+        );
+        Matrix::new(count, length / count, reference.values)
+            .with_context(|| format!("cannot use {}", path.display()))
     };
     let reference = args.reference.as_deref().map(read_reference).transpose()?;
     let options = args.options().reference(reference.as_ref());
@@ -54,13 +63,21 @@ fn solve(args: &Args, output: &Path) -> Result<Done> {
 
     let engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     let solutions = match &model {
-        Some(model) => model.solve(&engine, system.as_ref(), &data, &options, args.reconstruction()),
-        None => system.unwrap_or_else(|| System::identity(data.columns())).solve(&engine, &data, &options),
+        Some(model) => {
+            model.solve(&engine, system.as_ref(), &data, &options, args.reconstruction())
+        }
+        None => system
+            .unwrap_or_else(|| System::identity(data.columns()))
+            .solve(&engine, &data, &options),
     };
     let solutions = solutions.with_context(|| format!("cannot solve {}", args.input.display()))?;
     let length = solutions[0].x.len();
     if let Some(reference) = &reference {
-        ensure!(reference.columns() == length, "the reference has {} values, but x has {length}", reference.columns());
+        ensure!(
+            reference.columns() == length,
+            "the reference has {} values, but x has {length}",
+            reference.columns()
+        );
     }
 
     let values: Vec<f64> = solutions.iter().flat_map(|solution| &solution.x).copied().collect();
@@ -70,7 +87,12 @@ fn solve(args: &Args, output: &Path) -> Result<Done> {
 
 pub(super) fn read_matrix(path: &Path, reading: &Reading) -> Result<Matrix> {
     let array = Array::read(path, reading)?;
-    ensure!(array.shape.len() <= 2, "the matrix {} has {} axes, not 2", path.display(), array.shape.len());
+    ensure!(
+        array.shape.len() <= 2,
+        "the matrix {} has {} axes, not 2",
+        path.display(),
+        array.shape.len()
+    );
     array.into_matrix().with_context(|| format!("cannot use {}", path.display()))
 }
 
@@ -87,7 +109,9 @@ fn vectors(input: Array, expected: Option<&[usize]>) -> Result<Matrix> {
             "it has {rows} rows and {columns} columns, where one row or one column is needed; choose \
              a column with --column, or pass --decimal-comma if its commas are decimal marks"
         ),
-        [_, _, _, ..] if expected.is_none_or(|shape| shape.len() > 1 && shape != &input.shape[1..]) => {
+        [_, _, _, ..]
+            if expected.is_none_or(|shape| shape.len() > 1 && shape != &input.shape[1..]) =>
+        {
             bail!("its shape is {:?}, where one vector or one to a row is needed", input.shape)
         }
         _ => {}
@@ -96,7 +120,12 @@ fn vectors(input: Array, expected: Option<&[usize]>) -> Result<Matrix> {
 }
 
 /// A row stays a row, a column a column, and a learned picture gets its own shape.
-fn output_shape(input: &[usize], data: &Matrix, solutions: &[Solution], model: Option<&Model>) -> Vec<usize> {
+fn output_shape(
+    input: &[usize],
+    data: &Matrix,
+    solutions: &[Solution],
+    model: Option<&Model>,
+) -> Vec<usize> {
     let (count, length) = (solutions.len(), solutions[0].x.len());
     let is_single = count == 1 && (input.len() == 1 || input[0] > 1);
     let is_flat = input.len() <= 2 && input.contains(&data.columns());

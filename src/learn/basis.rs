@@ -1,11 +1,12 @@
 //! Blocked Gram–Schmidt, with each operation mirrored on a second set of vectors.
 
 use crate::linear::products::{add_product, adjoint_product, product};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVectorView};
 
-/// A vector is skipped if less than this share of its length is new. The bound lies just above
-/// the rounding of data that were stored as f32.
-const LEAST_NEW_SHARE: f64 = 1e-7;
+/// A vector is skipped if less than this share of its length is new.
+pub(super) const LEAST_NEW_SHARE: f64 = 1e-8;
+/// The same for one that was stored as f32 or as integers, whose rounding would pass for new.
+const LEAST_NEW_SHARE_IN_F32: f64 = 1e-6;
 /// A block is split into this many parts, and so on down to single vectors.
 const PARTS: usize = 6;
 /// A second projection this small leaves a block orthonormal to rounding, as it enters squared.
@@ -31,11 +32,18 @@ impl Basis {
         self.sources.len()
     }
 
-    /// Takes in pairs that are numbered from `first`.
-    pub fn add(&mut self, vectors: DMatrix<f64>, partners: DMatrix<f64>, first: usize) {
-        let floors: Vec<_> =
-            vectors.column_iter().map(|vector| LEAST_NEW_SHARE * vector.norm()).collect();
-        let sources = (first..first + vectors.ncols()).collect();
+    /// Takes in pairs that have the numbers in `sources`.
+    pub fn add(
+        &mut self,
+        [vectors, partners]: [DMatrix<f64>; 2],
+        sources: Vec<usize>,
+        least_new_share: f64,
+    ) {
+        let floor = |vector: DVectorView<f64>| {
+            let is_f32 = vector.iter().all(|&value| f64::from(value as f32) == value);
+            vector.norm() * if is_f32 { LEAST_NEW_SHARE_IN_F32 } else { least_new_share }
+        };
+        let floors: Vec<_> = vectors.column_iter().map(floor).collect();
         self.extend(Self { orthonormal: vectors, mirrored: partners, sources }, &floors);
     }
 
@@ -124,11 +132,8 @@ mod tests {
         let vectors = &map * &partners;
         let mut basis = Basis::new(160, 150);
         for first in [0, 100] {
-            basis.add(
-                vectors.columns(first, 100).into(),
-                partners.columns(first, 100).into(),
-                first,
-            );
+            let block = [&vectors, &partners].map(|all| all.columns(first, 100).into());
+            basis.add(block, (first..first + 100).collect(), LEAST_NEW_SHARE);
         }
         assert!((40..150).contains(&basis.len()), "{}", basis.len());
         let gram = basis.orthonormal.tr_mul(&basis.orthonormal);

@@ -1,7 +1,7 @@
 //! An operator that is known only through pairs of its inputs and outputs.
 
 use super::Examples;
-use super::basis::Basis;
+use super::basis::{Basis, LEAST_NEW_SHARE};
 use crate::linear::products::{adjoint_product, product};
 use crate::linear::{Matrix, Options, Solution, Strength, System};
 use crate::{Engine, Error, Result, SampleType};
@@ -10,6 +10,8 @@ use std::sync::OnceLock;
 
 /// Pairs that are taken in at once: enough for fast matrix products.
 const BLOCK: usize = 512;
+/// Aᵀ draws the data closer together once more, so less of an adjoint has to be new.
+const LEAST_NEW_SHARE_OF_ADJOINTS: f64 = 1e-11;
 /// σ is read from at least this many directions outside the span of the learned data.
 const LEAST_NOISE_DIRECTIONS: usize = 8;
 
@@ -115,20 +117,29 @@ impl Operator {
             clean.check_paired(adjoints)?;
             adjoints.check_like(&self.shapes[0], None)?;
         }
-        for first in (0..clean.count()).step_by(BLOCK) {
-            let count = BLOCK.min(clean.count() - first);
-            let block =
-                |examples: &Examples| examples.vectors.transposed.columns(first, count).into();
-            let pairs = self.pairs;
-            rayon::scope(|scope| {
-                scope.spawn(|_| self.of_data.add(block(observed), block(clean), pairs));
-                scope.spawn(|_| self.of_clean.add(block(clean), block(observed), pairs));
-                if let Some((basis, adjoints)) = self.of_adjoints.as_mut().zip(adjoints) {
-                    basis.add(block(adjoints), block(observed), pairs);
-                }
-            });
-            self.pairs += count;
-            report(count);
+        let first = self.pairs;
+        for sources in (first..first + clean.count()).collect::<Vec<_>>().chunks(BLOCK) {
+            let extend = |basis: &mut Basis, pair: [&Examples; 2], sources: &[usize], least| {
+                let columns: Vec<_> = sources.iter().map(|source| source - first).collect();
+                let block =
+                    pair.map(|examples| examples.vectors.transposed.select_columns(&columns));
+                basis.add(block, sources.into(), least);
+            };
+            let known = self.of_data.len();
+            rayon::join(
+                || extend(&mut self.of_data, [observed, clean], sources, LEAST_NEW_SHARE),
+                || extend(&mut self.of_clean, [clean, observed], sources, LEAST_NEW_SHARE),
+            );
+            if let Some((basis, adjoints)) = self.of_adjoints.as_mut().zip(adjoints) {
+                extend(
+                    basis,
+                    [adjoints, observed],
+                    &self.of_data.sources[known..],
+                    LEAST_NEW_SHARE_OF_ADJOINTS,
+                );
+            }
+            self.pairs += sources.len();
+            report(sources.len());
         }
         self.system.take();
         Ok(())

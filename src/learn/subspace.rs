@@ -1,7 +1,7 @@
 //! The subspace in which noisy samples lie, and the proxy that it gives for new data.
 
 use super::Examples;
-use super::basis::Basis;
+use super::basis::{Basis, LEAST_NEW_SHARE};
 use crate::linear::Matrix;
 use crate::linear::products::{adjoint_product, product};
 use crate::{Error, Result};
@@ -137,7 +137,8 @@ fn sketch(samples: &DMatrix<f64>, width: usize) -> DMatrix<f64> {
     let orthonormal = |vectors: DMatrix<f64>| {
         let (mut basis, unused) =
             (Basis::new(vectors.nrows(), 1), DMatrix::zeros(1, vectors.ncols()));
-        basis.add(vectors, unused, 0);
+        let sources = (0..vectors.ncols()).collect();
+        basis.add([vectors, unused], sources, LEAST_NEW_SHARE);
         basis.orthonormal
     };
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);

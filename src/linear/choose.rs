@@ -1,15 +1,16 @@
-//! Running a rule on many vectors at once: down a grid from the strongest α, and then closer in.
+//! Running a rule on many vectors at once: along a grid towards weaker α, and then closer in.
 
 use super::measure::{Row, Task};
 use super::{Strength, Warning};
 use crate::select::{Grid, Search};
 use crate::{CurvePoint, Prior, Result, Rule};
+use std::ops::Range;
 
 /// Grid points in one round, where solves are dear or vectors long.
 const ROUND: usize = 8;
 /// Values of x that one vector's round may hold.
 const ROUND_VALUES: usize = 1 << 22;
-/// The search goes this far below its answer, since scores from counted df are jagged.
+/// The search goes this far past its answer, since scores from counted df are jagged.
 const LOOK_BEYOND: f64 = 3.0;
 /// Each closer look has this many points to a step of the grid before.
 const ZOOM: f64 = 4.0;
@@ -22,12 +23,12 @@ pub(super) struct Choice {
     pub warning: Option<Warning>,
 }
 
-/// One vector's way down its grid. Point i lies i steps below the top.
+/// One vector's way along its grid. Point i lies i steps below the top.
 struct Descent {
     search: Search,
     grid: Grid,
-    next: usize,
-    /// It tries at least `least` points, at most `most`, and `round` at a time.
+    tried: Range<usize>,
+    /// It goes down at least to point `least` and at most to `most`, `round` points at a time.
     least: usize,
     most: usize,
     round: usize,
@@ -38,30 +39,45 @@ impl Descent {
         let mut span = task.method.span(row.y, row.sigma);
         if let Some([low, high]) = task.options.alpha_range {
             // The ratio bends a little, so that both ends are points.
-            let steps = ((high / low).log(span.ratio) - 1e-6).ceil().max(5.0);
+            let steps = ((high / low).log(span.ratio) - 1e-6).ceil().max(ROUND as f64);
             span.ratio = (high / low).powf(steps.recip());
             (span.top, span.bottom, span.floor) = (high, low, low);
         }
-        let points_to = |alpha: f64| (span.top / alpha).log(span.ratio).round() as usize + 1;
-        let (usual, longest) = (points_to(span.bottom), task.system.unknowns().max(row.y.len()));
-        let (least, most, round) = match span.is_cheap {
-            _ if task.rule.needs_whole_path() => (usual, usual, usual),
-            true => (usual, points_to(span.floor), usual.min(ROUND_VALUES / longest).max(ROUND)),
-            false => (0, points_to(span.floor), ROUND),
+        let point_at = |alpha: f64| (span.top / alpha).log(span.ratio).round() as usize;
+        let (usual, all) = (point_at(span.bottom) + 1, point_at(span.floor) + 1);
+        let longest = task.system.unknowns().max(row.y.len());
+        let (first, least, most, round) = match span.start {
+            _ if task.rule.needs_whole_path() => (0, usual, usual, usual),
+            None => (0, usual, all, usual.min(ROUND_VALUES / longest).max(ROUND)),
+            Some(start) => (point_at(start).min(all - ROUND), 0, all, ROUND),
         };
         let grid = task.grid(span.top, span.ratio);
-        Self { search: task.search(row, grid.clone()), grid, next: 0, least, most, round }
+        Self {
+            search: task.search(row, grid.clone()),
+            grid,
+            tried: first..first,
+            least,
+            most,
+            round,
+        }
     }
 
-    /// Rising α.
+    /// The α to try next, rising. None once the answer lies well inside those that were tried.
     fn advance(&mut self) -> Vec<f64> {
-        let lowest = self.grid.alpha_at(1.0 - self.next as f64);
-        if self.next >= self.least.max(1) && self.search.choice().0 >= LOOK_BEYOND * lowest {
+        let Range { start, end } = self.tried;
+        let alpha_at = |point: usize| self.grid.alpha_at(-(point as f64));
+        let choice = self.search.choice().0;
+        let goes_down =
+            start == end || end < self.least || choice < LOOK_BEYOND * alpha_at(end - 1);
+        let points = if goes_down && end < self.most {
+            end..self.most.min(end + self.round)
+        } else if LOOK_BEYOND * choice > alpha_at(start) {
+            start.saturating_sub(self.round / 2)..start
+        } else {
             return Vec::new();
-        }
-        let points = self.next..self.most.min(self.next + self.round);
-        self.next = points.end;
-        points.rev().map(|point| self.grid.alpha_at(-(point as f64))).collect()
+        };
+        self.tried = start.min(points.start)..end.max(points.end);
+        points.rev().map(alpha_at).collect()
     }
 }
 

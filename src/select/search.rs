@@ -196,10 +196,14 @@ fn is_dip(scores: &[f64], row: usize) -> bool {
 /// the nearest thing is where the scores bend upward most.
 fn dip(scores: &[f64]) -> Verdict {
     let inner = || 1..scores.len() - 2;
-    // Once the solution is flat, all that is left of the steps is the solver's error.
+    // Once the solution is flat, all that is left of the steps is the solver's error. A true dip is
+    // followed by steps near the largest, or far above its own.
     let peak = lowest(0..scores.len(), |row| -scores[row]).unwrap_or(0);
     let is_alive = |row: usize| {
-        row < peak || scores[row + 1..].iter().any(|&later| later > scores[peak] - 2.0)
+        row < peak
+            || scores[row + 1..]
+                .iter()
+                .any(|&later| later > (scores[peak] - 2.0).min(scores[row] + 2.0))
     };
     match lowest(inner().filter(|&row| is_dip(scores, row) && is_alive(row)), |row| scores[row]) {
         Some(row) => vertex(scores, row),

@@ -120,6 +120,7 @@ pub struct OperatorArgs {
 
 /// Returns rows and columns.
 fn parse_size(text: &str) -> anyhow::Result<[usize; 2]> {
-    let (width, height) = text.split_once(['x', '×']).ok_or_else(|| anyhow::anyhow!("it must look like 32x24"))?;
+    let (width, height) =
+        text.split_once(['x', '×']).ok_or_else(|| anyhow::anyhow!("it must look like 32x24"))?;
     Ok([height.parse()?, width.parse()?])
 }

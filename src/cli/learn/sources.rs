@@ -1,9 +1,9 @@
 //! Finding samples on disk, pairing them, and reading them.
 
 use anyhow::{Context, Result, bail, ensure};
+use denoise_image::io;
 use denoise_image::learn::Examples;
 use denoise_image::linear::{Array, Reading};
-use denoise_image::io;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,9 @@ fn listing(path: &Path) -> Result<BTreeMap<PathBuf, PathBuf>> {
     }
     let mut files = BTreeMap::new();
     // Systems leave hidden companions beside images, with the same extension.
-    let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
     for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
         let file = entry?.into_path();
         let is_result = file.with_extension("").extension().is_some_and(|mark| mark == "denoised");
@@ -43,8 +45,15 @@ pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
 pub fn paired(paths: &[&Path]) -> Result<Vec<Vec<PathBuf>>> {
     let listings = paths.iter().map(|path| listing(path)).collect::<Result<Vec<_>>>()?;
     for (path, others) in paths.iter().zip(&listings) {
-        ensure!(path.is_dir() == paths[0].is_dir(), "{} and {} must both be folders, or both files", paths[0].display(), path.display());
-        if let Some((_, file)) = listings.iter().flatten().find(|(name, _)| !others.contains_key(*name)) {
+        ensure!(
+            path.is_dir() == paths[0].is_dir(),
+            "{} and {} must both be folders, or both files",
+            paths[0].display(),
+            path.display()
+        );
+        if let Some((_, file)) =
+            listings.iter().flatten().find(|(name, _)| !others.contains_key(*name))
+        {
             bail!("{} has no partner of the same name in {}", file.display(), path.display());
         }
     }
@@ -57,13 +66,19 @@ pub fn is_table(path: &Path) -> bool {
 }
 
 /// The samples of `files`, which are tables or else images. `report` is called for each file.
-pub fn read(files: &[PathBuf], are_tables: impl Fn(&Path) -> bool + Sync, report: impl Fn()) -> Result<Examples> {
+pub fn read(
+    files: &[PathBuf],
+    are_tables: impl Fn(&Path) -> bool + Sync,
+    report: impl Fn(),
+) -> Result<Examples> {
     let mut all: Option<Examples> = None;
     for files in files.chunks(FILES_TOGETHER) {
         let parts: Vec<_> = files.par_iter().map(|file| read_one(file, are_tables(file))).collect();
         for (file, part) in files.iter().zip(parts) {
             match &mut all {
-                Some(all) => all.append(&part?).with_context(|| format!("cannot use {}", file.display()))?,
+                Some(all) => {
+                    all.append(&part?).with_context(|| format!("cannot use {}", file.display()))?
+                }
                 None => all = Some(part?),
             }
             report();
@@ -76,7 +91,10 @@ fn read_one(file: &Path, is_table: bool) -> Result<Examples> {
     let examples = if is_table {
         let array = Array::read(file, &Reading::default())?;
         let shape = array.shape[1..].to_vec();
-        array.into_vectors().map(Examples::from_rows).and_then(|rows| if shape.len() > 1 { rows.with_shape(&shape) } else { Ok(rows) })
+        array
+            .into_vectors()
+            .map(Examples::from_rows)
+            .and_then(|rows| if shape.len() > 1 { rows.with_shape(&shape) } else { Ok(rows) })
     } else {
         Examples::from_image(&io::read(file)?.0)
     };

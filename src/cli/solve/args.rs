@@ -106,10 +106,17 @@ pub struct Args {
 impl Args {
     pub fn output(&self) -> Result<PathBuf, UsageError> {
         let extension = self.input.extension().filter(|_| Array::is_writable(&self.input));
-        let beside = || self.input.with_extension("denoised").with_added_extension(extension.unwrap_or("csv".as_ref()));
+        let beside = || {
+            self.input
+                .with_extension("denoised")
+                .with_added_extension(extension.unwrap_or("csv".as_ref()))
+        };
         let output = self.output.clone().unwrap_or_else(beside);
         if !Array::is_writable(&output) {
-            return Err(UsageError(format!("cannot write {}: its name must end in .npy or .csv", output.display())));
+            return Err(UsageError(format!(
+                "cannot write {}: its name must end in .npy or .csv",
+                output.display()
+            )));
         }
         Ok(output)
     }
@@ -120,7 +127,11 @@ impl Args {
             .or(self.alpha.clone().map(Strength::Fixed))
             .or(self.target_residual.map(Strength::Residual))
             .or(self.target_penalty.map(Strength::Penalty));
-        let a_priori = self.a_priori.map(|[decay, smoothness, constant]| APriori { decay, smoothness, constant });
+        let a_priori = self.a_priori.map(|[decay, smoothness, constant]| APriori {
+            decay,
+            smoothness,
+            constant,
+        });
         Options::default()
             .prior(self.prior)
             .strength(strength.unwrap_or_default())

@@ -24,8 +24,14 @@ impl Done {
     }
 
     fn isnr(&self, index: usize) -> Option<f64> {
-        let reference = self.reference.as_ref().filter(|reference| reference.columns() == self.data.columns())?;
-        Some(20.0 * (distance(self.data.row(index), reference.row(index)) / self.error(index)?).log10())
+        let reference = self
+            .reference
+            .as_ref()
+            .filter(|reference| reference.columns() == self.data.columns())?;
+        Some(
+            20.0 * (distance(self.data.row(index), reference.row(index)) / self.error(index)?)
+                .log10(),
+        )
     }
 
     /// Each kind once, with the vectors that it concerns.
@@ -64,18 +70,25 @@ pub fn summarise(args: &Args, output: &Path, done: Option<&Done>, seconds: f64) 
         }
     }
     for (warning, vectors) in done.warnings() {
-        let which = if count > 1 { format!(" ({} of {count} vectors)", vectors.len()) } else { String::new() };
+        let which = if count > 1 {
+            format!(" ({} of {count} vectors)", vectors.len())
+        } else {
+            String::new()
+        };
         say(format_args!("warning: {input}{which}: {warning}"));
     }
 }
 
 fn line(done: &Done, index: usize) -> String {
-    let Solution { prior, rule, alpha, pairs, sigma, residual, penalty, .. } = &done.solutions[index];
+    let Solution { prior, rule, alpha, pairs, sigma, residual, penalty, .. } =
+        &done.solutions[index];
     let names = [json!(prior), json!(rule)];
     let how = names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ");
     let parts = [
         sigma.map(|sigma| format!("σ {}", shown(sigma))),
-        Some(pairs.map_or_else(|| format!("α {}", shown(*alpha)), |pairs| format!("{pairs} pairs"))),
+        Some(
+            pairs.map_or_else(|| format!("α {}", shown(*alpha)), |pairs| format!("{pairs} pairs")),
+        ),
         (!how.is_empty()).then(|| format!("({how})")),
         Some(format!("‖r‖ {}", shown(residual.sqrt()))),
         prior.map(|_| format!("J {}", shown(*penalty))),
@@ -85,7 +98,11 @@ fn line(done: &Done, index: usize) -> String {
 }
 
 fn shown(value: f64) -> String {
-    if value == 0.0 || (1e-4..1e7).contains(&value) { rounded(value) } else { format!("{value:.3e}") }
+    if value == 0.0 || (1e-4..1e7).contains(&value) {
+        rounded(value)
+    } else {
+        format!("{value:.3e}")
+    }
 }
 
 /// The keys of the main command, with an entry for each vector where that has one for each channel.
@@ -95,16 +112,25 @@ pub fn describe(args: &Args, output: &Path, result: &Result<Option<Done>>, secon
         Ok(None) => ("skipped", None),
         Err(_) => ("failed", None),
     };
-    let each = |field: fn(&Solution) -> Value| done.map(|done| done.solutions.iter().map(field).collect::<Value>());
-    let judged = |measure: fn(&Done, usize) -> Option<f64>| {
-        done.and_then(|done| (0..done.solutions.len()).map(|index| measure(done, index)).collect::<Option<Value>>())
+    let each = |field: fn(&Solution) -> Value| {
+        done.map(|done| done.solutions.iter().map(field).collect::<Value>())
     };
-    let prior = |done: &Done| match done.solutions.iter().all(|solution| solution.prior == done.solutions[0].prior) {
+    let judged = |measure: fn(&Done, usize) -> Option<f64>| {
+        done.and_then(|done| {
+            (0..done.solutions.len()).map(|index| measure(done, index)).collect::<Option<Value>>()
+        })
+    };
+    let prior = |done: &Done| match done
+        .solutions
+        .iter()
+        .all(|solution| solution.prior == done.solutions[0].prior)
+    {
         true => json!(done.solutions[0].prior),
         false => json!("auto"),
     };
     let flux_ratio = |done: &Done| {
-        done.solutions.iter().flat_map(|solution| &solution.x).sum::<f64>() / done.data.values().iter().sum::<f64>()
+        done.solutions.iter().flat_map(|solution| &solution.x).sum::<f64>()
+            / done.data.values().iter().sum::<f64>()
     };
     let warning = |(warning, vectors): (Warning, _)| json!({"code": warning.code(), "message": warning.to_string(), "vectors": vectors});
     json!({

@@ -53,8 +53,8 @@ pub(super) struct Span {
     pub floor: f64,
     /// Between neighbours of the grid.
     pub ratio: f64,
-    /// Whether solves are so cheap that all of the usual part is tried.
-    pub is_cheap: bool,
+    /// Where solves are dear, the α from which to work down. Else all of the usual part is tried.
+    pub start: Option<f64>,
 }
 
 pub(super) trait Method: Sync {

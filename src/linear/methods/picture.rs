@@ -13,9 +13,10 @@ use rand::{RngExt, SeedableRng};
 const ITERATIONS_PER_STEP: usize = 16;
 const MAX_STEPS: usize = 200;
 /// The estimated distance to the solution at which a lane stops, as a share of its contrast.
-const TOLERANCE: f64 = 1e-2;
+const TOLERANCE: f64 = 5e-3;
 /// The dual step, as a multiple of α over the size of x.
-const DUAL_STEP: f64 = 4.0;
+const DUAL_STEP: f64 = 0.7;
+const LONGEST_DUAL_STEP: f64 = 0.25;
 /// A probe for df, as a share of the noise.
 const PROBE_SHARE: f64 = 0.3;
 /// The vectors in a lane's state: see `shared/matrix_picture.wgsl`.
@@ -87,7 +88,7 @@ impl<'a> Picture<'a> {
             .upload(SECTIONS * stride, lanes.iter().map(|lane| lane.state.iter().copied()))?;
         let strengths = |lane: &&mut Lane| {
             let alpha = (lane.alpha / (self.norm.powi(2) * lane.unit)).min(1e6);
-            [alpha as f32, (DUAL_STEP * alpha).min(4.0) as f32]
+            [alpha as f32, (DUAL_STEP * alpha).min(LONGEST_DUAL_STEP) as f32]
         };
         let strengths = device.upload(2, lanes.iter().map(strengths))?;
         let [middle, descended] = [device.unknowns(lanes.len())?, device.unknowns(lanes.len())?];
@@ -130,10 +131,13 @@ fn signs() -> impl Iterator<Item = f64> {
 }
 
 impl Method for Picture<'_> {
-    fn span(&self, y: DVectorView<f64>, _: f64) -> Span {
+    fn span(&self, y: DVectorView<f64>, sigma: f64) -> Span {
         let pull = (self.adjoint * self.level(y).1).amax().max(1e-150);
         let top = pull * self.size[0].max(self.size[1]) as f64 / 4.0;
-        Span { top, bottom: 1e-5 * pull, floor: 1e-7 * pull, ratio: 2.0, is_cheap: false }
+        // A large α takes the most iterations, and the answer is mostly near the pull of the noise.
+        let noise = sigma * self.adjoint.norm() / (self.adjoint.nrows() as f64).sqrt();
+        let start = Some((16.0 * noise).clamp(1e-4 * pull, pull));
+        Span { top, bottom: 1e-5 * pull, floor: 1e-7 * pull, ratio: 2.0, start }
     }
 
     fn solve(&self, requests: &[Request], needs: Needs) -> Result<Vec<Vec<Point>>> {
@@ -163,15 +167,9 @@ impl Method for Picture<'_> {
             if running.is_empty() {
                 break;
             }
-            if std::env::var_os("DBG").is_some() {
-                eprint!("{} ", running.len());
-            }
             for together in running.chunks_mut(self.device.max_lanes(SECTIONS)) {
                 self.step(together, number)?;
             }
-        }
-        if std::env::var_os("DBG").is_some() {
-            eprintln!();
         }
         let point = |(family, (level, delta)): (&[Lane], (f64, f64))| {
             let x = self.x(&family[0]);

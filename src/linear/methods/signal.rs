@@ -44,12 +44,12 @@ impl Method for Signal {
     fn span(&self, y: DVectorView<f64>, sigma: f64) -> Span {
         if self.prior == Prior::Smooth {
             let top = 100.0 * (y.len() as f64).powi(2);
-            return Span { top, bottom: 1e-3, floor: 1e-12, ratio: 2.0, is_cheap: true };
+            return Span { top, bottom: 1e-3, floor: 1e-12, ratio: 2.0, start: None };
         }
         let top = if self.prior.is_tv() { flattening_alpha(y) } else { y.amax() }.max(1e-150);
         let floor = 1e-14 * top;
         let bottom = (sigma / 30.0).clamp(floor, top / 100.0);
-        Span { top, bottom, floor, ratio: SQRT_2, is_cheap: true }
+        Span { top, bottom, floor, ratio: SQRT_2, start: None }
     }
 
     fn solve(&self, requests: &[Request], needs: Needs) -> Result<Vec<Vec<Point>>> {

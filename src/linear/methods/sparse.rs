@@ -189,7 +189,7 @@ impl Method for Sparse<'_> {
         let noise = sigma * self.b.norm() / (self.b.ncols().max(1) as f64).sqrt();
         let floor = 1e-9 * top;
         let bottom = (noise / 300.0).clamp(floor, top / 1000.0);
-        Span { top, bottom, floor, ratio: SQRT_2, is_cheap: false }
+        Span { top, bottom, floor, ratio: SQRT_2, start: Some(top) }
     }
 
     fn solve(&self, requests: &[Request], needs: Needs) -> Result<Vec<Vec<Point>>> {
@@ -205,15 +205,9 @@ impl Method for Sparse<'_> {
             if running.is_empty() {
                 break;
             }
-            if std::env::var_os("DBG").is_some() {
-                eprint!("{} ", running.len());
-            }
             for together in running.chunks_mut(self.device.max_lanes(1)) {
                 self.step(together, number)?;
             }
-        }
-        if std::env::var_os("DBG").is_some() {
-            eprintln!();
         }
         Ok(by_request(
             requests,

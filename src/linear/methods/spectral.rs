@@ -92,7 +92,7 @@ impl Method for Spectral<'_> {
             bottom: 1e-3 * least,
             floor: 1e-12 * least,
             ratio: 10_f64.powf(0.1),
-            is_cheap: true,
+            start: None,
         }
     }
 

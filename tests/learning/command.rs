@@ -12,9 +12,16 @@ use nalgebra::DMatrix;
 /// Holds a 12×8 matrix, 20 pairs, and the data of one more x as a column.
 fn with_pairs() -> (Folder, DMatrix<f64>) {
     let (folder, mut random) = (Folder::new(), Random::new(1));
-    let (a, u, x) = (gaussian(12, 8, &mut random), gaussian(20, 8, &mut random), gaussian(8, 1, &mut random));
+    let (a, u, x) =
+        (gaussian(12, 8, &mut random), gaussian(20, 8, &mut random), gaussian(8, 1, &mut random));
     let observed = &u * a.transpose();
-    for (name, table) in [("a.csv", &a), ("u.npy", &u), ("ys.npy", &observed), ("v.npy", &(&observed * &a)), ("y.csv", &(&a * &x))] {
+    for (name, table) in [
+        ("a.csv", &a),
+        ("u.npy", &u),
+        ("ys.npy", &observed),
+        ("v.npy", &(&observed * &a)),
+        ("y.csv", &(&a * &x)),
+    ] {
         folder.save(name, table);
     }
     (folder, x)
@@ -24,17 +31,26 @@ fn with_pairs() -> (Folder, DMatrix<f64>) {
 fn solve_keeps_the_layout_of_its_input() {
     let (folder, x) = with_pairs();
     let y = folder.read("y.csv").values;
-    for (name, shape, expected) in [("f.npy", &[12][..], &[8][..]), ("c.npy", &[12, 1], &[8, 1]), ("r.csv", &[1, 12], &[1, 8])] {
+    for (name, shape, expected) in
+        [("f.npy", &[12][..], &[8][..]), ("c.npy", &[12, 1], &[8, 1]), ("r.csv", &[1, 12], &[1, 8])]
+    {
         Array::write(folder.path(name), shape, &y).unwrap();
-        let record = folder.succeed(&format!("solve {name} --matrix a.csv --prior tikhonov --alpha 0"));
+        let record =
+            folder.succeed(&format!("solve {name} --matrix a.csv --prior tikhonov --alpha 0"));
         let solved = folder.read(record["output"].as_str().unwrap());
         assert_eq!(solved.shape, expected);
         assert_near(&solved.values, x.as_slice(), 1e-10);
     }
-    let record = folder.succeed("solve ys.npy --matrix a.csv --prior l1 --target-residual 2 --reference u.npy -o xs.npy");
+    let record = folder.succeed(
+        "solve ys.npy --matrix a.csv --prior l1 --target-residual 2 --reference u.npy -o xs.npy",
+    );
     assert_eq!(folder.read("xs.npy").shape, [20, 8]);
     assert_near(&[record["residual"][19].as_f64().unwrap()], &[4.0], 1e-4);
-    assert!(record["prior"] == "l1" && record["rule"].is_null() && record["distance"][19].as_f64() > Some(0.0));
+    assert!(
+        record["prior"] == "l1"
+            && record["rule"].is_null()
+            && record["distance"][19].as_f64() > Some(0.0)
+    );
     assert_eq!(folder.succeed("solve ys.npy -o xs.npy --skip-existing")["status"], "skipped");
 }
 
@@ -79,7 +95,11 @@ fn an_operator_is_learned_from_tables_and_grown() {
     folder.fail("solve y.csv --model m.model --pairs 41", 2, "from 1 to");
     folder.fail("learn subspace ys.npy --rank 9 -o t.model", 2, "from 1 to 8");
     folder.fail("learn subspace ys.npy -o ys.npy --force", 2, "never replaced");
-    folder.fail("learn operator --clean u.npy --observed a.csv -o t.model", 1, "20 samples cannot be paired with 12");
+    folder.fail(
+        "learn operator --clean u.npy --observed a.csv -o t.model",
+        1,
+        "20 samples cannot be paired with 12",
+    );
 }
 
 #[test]
@@ -87,7 +107,11 @@ fn all_three_models_are_learned_from_folders() {
     let (folder, at) = (Folder::new(), sampler(&asset("coins.png")));
     // Mixtures of three patches, which the instrument flips and halves in width.
     let clean = |[a, b, c]: [usize; 3]| {
-        let mixed = |x, y, _| a as f64 * at(x, y + 30, 0) + b as f64 * at(x + 70, y + 30, 0) + c as f64 * at(x + 140, y + 90, 0);
+        let mixed = |x, y, _| {
+            a as f64 * at(x, y + 30, 0)
+                + b as f64 * at(x + 70, y + 30, 0)
+                + c as f64 * at(x + 140, y + 90, 0)
+        };
         draw((48, 32), Layout::Grey, SampleType::U16, mixed)
     };
     let measured = |image: &Image| {
@@ -95,8 +119,12 @@ fn all_three_models_are_learned_from_folders() {
         draw((24, 32), Layout::Grey, SampleType::U16, |x, y, _| at(2 * x, 31 - y, 0))
     };
     for index in 0..8 {
-        let (image, name) = (clean([9 + index, 1 + index * index % 7, 2 + index * 5 % 8]), format!("day {}/{index}.png", index % 2));
-        folder.save_image(&format!("noisy/{name}"), &add_noise(&image, 100.0, index as u64).unwrap());
+        let (image, name) = (
+            clean([9 + index, 1 + index * index % 7, 2 + index * 5 % 8]),
+            format!("day {}/{index}.png", index % 2),
+        );
+        folder
+            .save_image(&format!("noisy/{name}"), &add_noise(&image, 100.0, index as u64).unwrap());
         folder.save_image(&format!("measured/{name}"), &measured(&image));
         folder.save_image(&format!("clean/{name}"), &image);
     }
@@ -104,24 +132,46 @@ fn all_three_models_are_learned_from_folders() {
         std::fs::write(folder.path(stray), "not a sample").unwrap();
     }
     assert_eq!(folder.succeed("learn subspace noisy -o s.model")["rank"], 3);
-    assert_eq!(folder.succeed("learn alpha --clean clean --observed noisy -o a.model")["prior"], "tv");
-    assert_eq!(folder.succeed("learn operator --clean clean --observed measured -o o.model")["skipped"], 5);
+    assert_eq!(
+        folder.succeed("learn alpha --clean clean --observed noisy -o a.model")["prior"],
+        "tv"
+    );
+    assert_eq!(
+        folder.succeed("learn operator --clean clean --observed measured -o o.model")["skipped"],
+        5
+    );
 
     let (mut engine, truth) = (Engine::new().unwrap(), clean([11, 4, 3]));
     let mut apply = |name, image: &Image, method| {
-        let usage = Usage { reconstruction: Reconstruction { method, pairs: None }, ..Usage::default() };
-        Model::load(folder.path(name)).unwrap().restore(&mut engine, image, &Options::default(), &usage, drop).map(|applied| applied.restored)
+        let usage =
+            Usage { reconstruction: Reconstruction { method, pairs: None }, ..Usage::default() };
+        Model::load(folder.path(name))
+            .unwrap()
+            .restore(&mut engine, image, &Options::default(), &usage, drop)
+            .map(|applied| applied.restored)
     };
     let noisy = add_noise(&truth, 100.0, 99).unwrap();
     for (name, rule) in [("s.model", Some(Rule::Subspace)), ("a.model", None)] {
         let restored = apply(name, &noisy, None).unwrap();
         assert!(restored.rule == rule && rms(&restored.image, &truth) < 85.0);
     }
-    assert_eq!(apply("o.model", &measured(&truth), Some(Method::LeastSquares)).unwrap().image, truth);
-    assert!(apply("o.model", &measured(&truth), Some(Method::Dual)).unwrap_err().to_string().contains("adjoints"));
+    assert_eq!(
+        apply("o.model", &measured(&truth), Some(Method::LeastSquares)).unwrap().image,
+        truth
+    );
+    assert!(
+        apply("o.model", &measured(&truth), Some(Method::Dual))
+            .unwrap_err()
+            .to_string()
+            .contains("adjoints")
+    );
     assert!(apply("s.model", &measured(&truth), None).unwrap_err().to_string().contains("24×32"));
 
     folder.save_image("noisy/odd.png", &measured(&truth));
     folder.fail("learn subspace noisy -o t.model", 1, "odd.png: its shape is 24×32");
-    folder.fail("learn alpha --clean clean --observed noisy -o t.model", 1, "odd.png has no partner");
+    folder.fail(
+        "learn alpha --clean clean --observed noisy -o t.model",
+        1,
+        "odd.png has no partner",
+    );
 }

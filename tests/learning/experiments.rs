@@ -10,7 +10,8 @@ use denoise_image::{Engine, Result};
 #[track_caller]
 fn assert_met(table: Result<Table>) {
     let figures = table.unwrap().figures;
-    let missed: Vec<_> = figures.iter().filter(|figure| !figure.is_met()).map(ToString::to_string).collect();
+    let missed: Vec<_> =
+        figures.iter().filter(|figure| !figure.is_met()).map(ToString::to_string).collect();
     assert!(!figures.is_empty() && missed.is_empty(), "{missed:#?}");
 }
 

@@ -23,7 +23,12 @@ impl Folder {
     }
 
     pub fn save(&self, name: &str, table: &DMatrix<f64>) {
-        Array::write(self.path(name), &[table.nrows(), table.ncols()], table.transpose().as_slice()).unwrap();
+        Array::write(
+            self.path(name),
+            &[table.nrows(), table.ncols()],
+            table.transpose().as_slice(),
+        )
+        .unwrap();
     }
 
     pub fn save_image(&self, name: &str, image: &Image) {
@@ -52,8 +57,11 @@ impl Folder {
     #[track_caller]
     pub fn fail(&self, args: &str, expected: i32, cause: &str) {
         let snapshot = || {
-            let paths = std::fs::read_dir(self.0.path()).unwrap().map(|entry| entry.unwrap().path());
-            paths.map(|path| (path.clone(), std::fs::read(path).ok())).collect::<std::collections::BTreeMap<_, _>>()
+            let paths =
+                std::fs::read_dir(self.0.path()).unwrap().map(|entry| entry.unwrap().path());
+            paths
+                .map(|path| (path.clone(), std::fs::read(path).ok()))
+                .collect::<std::collections::BTreeMap<_, _>>()
         };
         let before = snapshot();
         let (status, _, stderr) = self.run(args);

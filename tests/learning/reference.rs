@@ -47,7 +47,8 @@ pub fn elastic_net(a: &DMatrix<f64>, y: &DVector<f64>, alpha: f64, epsilon: f64)
         let before = x.clone();
         for j in 0..x.len() {
             let pull = pulls[j] - gram.column(j).dot(&x) + gram[(j, j)] * x[j];
-            x[j] = pull.signum() * (pull.abs() - alpha).max(0.0) / (gram[(j, j)] + 2.0 * alpha * epsilon);
+            x[j] = pull.signum() * (pull.abs() - alpha).max(0.0)
+                / (gram[(j, j)] + 2.0 * alpha * epsilon);
         }
         if (before - &x).amax() < 1e-13 {
             break;
@@ -73,21 +74,35 @@ pub fn tv_violation(a: &DMatrix<f64>, y: &DVector<f64>, x: &[f64], alpha: f64) -
 }
 
 /// ADMM with a dense inverse, for TV on a picture of these rows, columns and colours.
-pub fn picture_tv(a: &DMatrix<f64>, y: &DVector<f64>, size: [usize; 3], alpha: f64, is_isotropic: bool) -> DVector<f64> {
+pub fn picture_tv(
+    a: &DMatrix<f64>,
+    y: &DVector<f64>,
+    size: [usize; 3],
+    alpha: f64,
+    is_isotropic: bool,
+) -> DVector<f64> {
     let (length, row) = (a.ncols(), size[1] * size[2]);
     let d = DMatrix::from_fn(2 * length, length, |edge, j| {
         let (i, is_down) = (edge / 2, edge % 2 == 1);
-        let (next, exists) = if is_down { (i + row, i + row < length) } else { (i + size[2], i % row + size[2] < row) };
+        let (next, exists) = if is_down {
+            (i + row, i + row < length)
+        } else {
+            (i + size[2], i % row + size[2] < row)
+        };
         if exists { f64::from(j == next) - f64::from(j == i) } else { 0.0 }
     });
     let rho = 5.0 * alpha;
     let inverse = (a.tr_mul(a) + d.tr_mul(&d) * rho).try_inverse().unwrap();
-    let (mut x, mut z, mut u) = (a.tr_mul(y), DVector::zeros(2 * length), DVector::zeros(2 * length));
+    let (mut x, mut z, mut u) =
+        (a.tr_mul(y), DVector::zeros(2 * length), DVector::zeros(2 * length));
     for _ in 0..500 {
         x = &inverse * (a.tr_mul(y) + d.tr_mul(&(&z - &u)) * rho);
         let t: DVector<f64> = &d * &x + &u;
-        let size = |edge: usize| if is_isotropic { t[edge].hypot(t[edge ^ 1]) } else { t[edge].abs() };
-        z = DVector::from_fn(2 * length, |edge, _| t[edge] * (1.0 - alpha / rho / size(edge)).max(0.0));
+        let size =
+            |edge: usize| if is_isotropic { t[edge].hypot(t[edge ^ 1]) } else { t[edge].abs() };
+        z = DVector::from_fn(2 * length, |edge, _| {
+            t[edge] * (1.0 - alpha / rho / size(edge)).max(0.0)
+        });
         u = t - &z;
     }
     x

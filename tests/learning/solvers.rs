@@ -59,10 +59,14 @@ fn filters_match_their_iterations() {
     let (a, y) = problem(14, 9, 1);
     let a = &a / a.norm();
     let (gram, pull, identity) = (a.tr_mul(&a), a.tr_mul(&y), DMatrix::identity(9, 9));
-    let repeat = |count, step: &dyn Fn(DVector<f64>) -> DVector<f64>| (0..count).fold(DVector::zeros(9), |x, _| step(x));
+    let repeat = |count, step: &dyn Fn(DVector<f64>) -> DVector<f64>| {
+        (0..count).fold(DVector::zeros(9), |x, _| step(x))
+    };
     let landweber = repeat(20, &|x| &x + &pull - &gram * &x);
-    let iterated = repeat(3, &|x| (&gram + &identity * 0.05).lu().solve(&(&pull + x * 0.05)).unwrap());
-    let showalter = gram.clone().lu().solve(&((&identity - (&gram * -20.0).exp()) * &pull)).unwrap();
+    let iterated =
+        repeat(3, &|x| (&gram + &identity * 0.05).lu().solve(&(&pull + x * 0.05)).unwrap());
+    let showalter =
+        gram.clone().lu().solve(&((&identity - (&gram * -20.0).exp()) * &pull)).unwrap();
     let cutoff = a.clone().pseudo_inverse(0.05_f64.sqrt()).unwrap() * &y;
     for (options, x) in [
         (at(Prior::Landweber, 0.05), landweber),
@@ -81,7 +85,9 @@ fn filters_match_their_iterations() {
 fn no_strength_gives_least_squares_and_great_strength_gives_nothing() {
     let (a, y) = problem(14, 9, 2);
     let least_squares = a.clone().pseudo_inverse(0.0).unwrap() * &y;
-    for prior in [Prior::Tv, Prior::L1, Prior::Smooth, Prior::Tikhonov, Prior::Landweber, Prior::Showalter] {
+    for prior in
+        [Prior::Tv, Prior::L1, Prior::Smooth, Prior::Tikhonov, Prior::Landweber, Prior::Showalter]
+    {
         assert_near(&solve(Some(&a), &y, &at(prior, 0.0)).x, least_squares.as_slice(), 1e-10);
         assert_near(&solve(None, &y, &at(prior, 0.0)).x, y.as_slice(), 1e-14);
         for a in [None, Some(&a)] {
@@ -96,10 +102,16 @@ fn a_blur_is_solved_at_any_scale_and_offset() {
     let y = &a * steps(90) + noise(90, &mut Random::new(3)) * 0.02;
     let plain = solve(Some(&a), &y, &at(Prior::Tv, 0.01));
     assert!(plain.warnings.is_empty() && tv_violation(&a, &y, &plain.x, 0.01) < 1e-5);
-    for (of_a, of_x, offset) in [(1e-9, 1.0, 0.0), (1e6, 1e12, 0.0), (1.0, 1e-30, 0.0), (1.0, 1.0, 1e6)] {
+    for (of_a, of_x, offset) in
+        [(1e-9, 1.0, 0.0), (1e6, 1e12, 0.0), (1.0, 1e-30, 0.0), (1.0, 1.0, 1e6)]
+    {
         let y = (&y * of_x + &a * DVector::repeat(90, offset)) * of_a;
         let scaled = solve(Some(&(&a * of_a)), &y, &at(Prior::Tv, 0.01 * of_a * of_a * of_x));
-        assert_near(&scaled.x.iter().map(|x| (x - offset) / of_x).collect::<Vec<_>>(), &plain.x, 1e-6);
+        assert_near(
+            &scaled.x.iter().map(|x| (x - offset) / of_x).collect::<Vec<_>>(),
+            &plain.x,
+            1e-6,
+        );
     }
 }
 
@@ -120,18 +132,30 @@ fn a_vector_does_not_depend_on_those_solved_with_it() {
     let mut random = Random::new(6);
     let (a, data) = (blur(30), gaussian(7, 30, &mut random));
     let options = Options::default().prior(Prior::ElasticNet).rule(Rule::Gcv);
-    let together = System::dense(rows_of(&a)).unwrap().solve(&ENGINE, &rows_of(&data), &options).unwrap();
+    let together =
+        System::dense(rows_of(&a)).unwrap().solve(&ENGINE, &rows_of(&data), &options).unwrap();
     let alone = solve(Some(&a), &data.row(5).transpose(), &options);
     assert_eq!(together[5], alone);
-    assert_eq!(solve(Some(&a), &data.row(5).transpose(), &at(Prior::ElasticNet, alone.alpha)).x, alone.x);
+    assert_eq!(
+        solve(Some(&a), &data.row(5).transpose(), &at(Prior::ElasticNet, alone.alpha)).x,
+        alone.x
+    );
 }
 
 #[test]
 fn bad_numbers_and_shapes_are_named() {
     let cause = |result: denoise_image::Result<System>| result.unwrap_err().to_string();
     assert!(cause(System::dense(Matrix::from_fn(2, 2, |_, _| 0.0))).contains("all zeros"));
-    assert!(cause(System::dense(Matrix::from_fn(2, 3, |row, _| 1.0 / (1.0 - row as f64)))).contains("value 1 of row 2 is inf"));
+    assert!(
+        cause(System::dense(Matrix::from_fn(2, 3, |row, _| 1.0 / (1.0 - row as f64))))
+            .contains("value 1 of row 2 is inf")
+    );
     assert!(cause(System::diagonal(vec![1.0, 0.0])).contains("positive"));
-    let (system, y) = (System::dense(Matrix::from_fn(3, 4, |_, _| 1.0)).unwrap(), Matrix::from_fn(1, 4, |_, _| 1.0));
-    assert!(system.solve(&ENGINE, &y, &Options::default()).unwrap_err().to_string().contains("3 rows"));
+    let (system, y) = (
+        System::dense(Matrix::from_fn(3, 4, |_, _| 1.0)).unwrap(),
+        Matrix::from_fn(1, 4, |_, _| 1.0),
+    );
+    assert!(
+        system.solve(&ENGINE, &y, &Options::default()).unwrap_err().to_string().contains("3 rows")
+    );
 }

@@ -5,7 +5,9 @@ use denoise_image::linear::{Array, Reading};
 fn read(bytes: impl AsRef<[u8]>, reading: &Reading) -> Result<(Vec<usize>, Vec<f64>), String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), bytes).unwrap();
-    Array::read(file.path(), reading).map(|array| (array.shape, array.values)).map_err(|error| error.to_string())
+    Array::read(file.path(), reading)
+        .map(|array| (array.shape, array.values))
+        .map_err(|error| error.to_string())
 }
 
 #[test]
@@ -29,11 +31,23 @@ fn a_vector_is_the_same_however_it_is_saved() {
         "1.5\n−2.05\n300\n".as_bytes(),
         b"Signal level\n  1.5\n -2.05\n  300\n",
     ];
-    let rows: [&[u8]; 6] = [b"1.5,-2.05,300", b"a,b,c\n1.5, -2.05, 300,\n", b"Titel;;\n1,5;-2,05;300\n", b"1,5\t-2,05\t300\n", b"1.5  -2.05 300\n", b"signal,1.5,-2.05,300\n"];
+    let rows: [&[u8]; 6] = [
+        b"1.5,-2.05,300",
+        b"a,b,c\n1.5, -2.05, 300,\n",
+        b"Titel;;\n1,5;-2,05;300\n",
+        b"1,5\t-2,05\t300\n",
+        b"1.5  -2.05 300\n",
+        b"signal,1.5,-2.05,300\n",
+    ];
     for (files, shape) in [(&columns[..], [3, 1]), (&rows, [1, 3])] {
         for file in files {
             let expected = Ok((shape.into(), vec![1.5, -2.05, 300.0]));
-            assert_eq!(read(file, &Reading::default()), expected, "{}", String::from_utf8_lossy(file));
+            assert_eq!(
+                read(file, &Reading::default()),
+                expected,
+                "{}",
+                String::from_utf8_lossy(file)
+            );
         }
     }
 }
@@ -42,12 +56,25 @@ fn a_vector_is_the_same_however_it_is_saved() {
 fn a_matrix_keeps_its_rows_and_a_column_can_be_chosen() {
     let table = "Messung 3\nt;u\n1;2,5\n3;4\n";
     assert_eq!(read(table, &Reading::default()), Ok((vec![2, 2], vec![1.0, 2.5, 3.0, 4.0])));
-    assert_eq!(read("1,0\n0,10\n", &Reading::default()), Ok((vec![2, 2], vec![1.0, 0.0, 0.0, 10.0])));
+    assert_eq!(
+        read("1,0\n0,10\n", &Reading::default()),
+        Ok((vec![2, 2], vec![1.0, 0.0, 0.0, 10.0]))
+    );
     for column in ["u", "2"] {
-        assert_eq!(read(table, &Reading { column: Some(column.into()), ..Reading::default() }).unwrap().1, [2.5, 4.0]);
+        assert_eq!(
+            read(table, &Reading { column: Some(column.into()), ..Reading::default() }).unwrap().1,
+            [2.5, 4.0]
+        );
     }
-    assert!(read(table, &Reading { column: Some("v".into()), ..Reading::default() }).unwrap_err().contains("t, u"));
-    assert_eq!(read("1,5\n2\n", &Reading { has_decimal_commas: true, ..Reading::default() }).unwrap().1, [1.5, 2.0]);
+    assert!(
+        read(table, &Reading { column: Some("v".into()), ..Reading::default() })
+            .unwrap_err()
+            .contains("t, u")
+    );
+    assert_eq!(
+        read("1,5\n2\n", &Reading { has_decimal_commas: true, ..Reading::default() }).unwrap().1,
+        [1.5, 2.0]
+    );
 }
 
 #[test]
@@ -78,7 +105,8 @@ fn what_is_ambiguous_or_wrong_is_named() {
 
 #[test]
 fn written_text_gives_the_same_numbers_back() {
-    let (folder, values) = (tempfile::tempdir().unwrap(), [0.1 + 0.2, -1e-300, 5e20, 0.0, 1.0 / 3.0, 7.0]);
+    let (folder, values) =
+        (tempfile::tempdir().unwrap(), [0.1 + 0.2, -1e-300, 5e20, 0.0, 1.0 / 3.0, 7.0]);
     for (name, shape) in [("a.csv", [2, 3]), ("b.CSV", [6, 1]), ("c.npy", [3, 2])] {
         Array::write(folder.path().join(name), &shape, &values).unwrap();
         let array = Array::read(folder.path().join(name), &Reading::default()).unwrap();

@@ -115,7 +115,11 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
     let (mut table, level) = (Table::default(), Draws::new(256, draws, 1e-6)?);
     let oracle = level.squared_errors(engine, Prior::Tikhonov, Rule::Oracle, 1e-12)?;
     for (rule, expected, fails) in RULES.into_iter().chain([(Rule::GuardedGcv, f64::NAN, false)]) {
-        let mut errors = level.squared_errors(engine, Prior::Tikhonov, rule, 1e-12)?;
+        // Over a third of EDF's draws are wild, so its median needs many.
+        let more =
+            (rule == Rule::Edf && draws < 5000).then(|| Draws::new(256, 5000, 1e-6)).transpose()?;
+        let mut errors =
+            more.as_ref().unwrap_or(&level).squared_errors(engine, Prior::Tikhonov, rule, 1e-12)?;
         let accept = match rule {
             Rule::GuardedGcv => Accept::Any,
             _ if fails => Accept::AtLeast(5.0),
@@ -145,7 +149,7 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
         ) {
             errors.sort_by(f64::total_cmp);
             (1..50).for_each(|step| {
-                table.plot(&name(rule), (2.0 * step as f64, errors[step * draws / 50]))
+                table.plot(&name(rule), (2.0 * step as f64, errors[step * errors.len() / 50]))
             });
         }
     }

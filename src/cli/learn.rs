@@ -8,11 +8,11 @@ pub use args::Args;
 use super::outputs::Destination;
 use super::solve::read_matrix;
 use super::{UsageError, json, terminal};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use args::{AlphaArgs, Common, Kind, OperatorArgs, Pairs, SubspaceArgs};
 use denoise_image::learn::{AlphaModel, AlphaTrainer, Model, Operator, Setup, Subspace};
 use denoise_image::linear::Reading;
-use denoise_image::{Engine, Options, io};
+use denoise_image::{Channels, Engine, Options};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -75,7 +75,7 @@ fn alpha(args: &AlphaArgs) -> Result<(Model, usize)> {
     let files = sources::paired(&[clean, observed])?;
     prepare(&args.common, files.iter().flatten().chain(&args.matrix).chain(&args.blur.psf))?;
     let AlphaArgs { prior, epsilon, repeats, basis, channels, .. } = *args;
-    let setup = Setup {
+    let mut setup = Setup {
         prior,
         epsilon,
         repeats,
@@ -104,17 +104,29 @@ fn alpha(args: &AlphaArgs) -> Result<(Model, usize)> {
             clean.count(),
         ));
     }
-    let mut trainer = AlphaTrainer::new(setup)?;
-    for (clean, observed) in
-        bar(&args.common, "solving", files[0].len()).wrap_iter(files[0].iter().zip(&files[1]))
-    {
-        let ((clean, _), (image, metadata)) = (io::read(clean)?, io::read(observed)?);
-        let options = Options::default().orientation(metadata.orientation());
-        trainer
-            .add(&mut engine, [&clean, &image], &options)
-            .with_context(|| format!("cannot use {}", observed.display()))?;
+    if setup.channels == Channels::Auto {
+        setup.channels = sources::read_frames(&files[1][0])?.metadata.channels();
     }
-    Ok((Model::Alpha(trainer.finish()?), files[0].len()))
+    let (mut trainer, mut count) = (AlphaTrainer::new(setup)?, 0);
+    let bar = bar(&args.common, "solving", files[0].len());
+    for (clean, observed) in bar.wrap_iter(files[0].iter().zip(&files[1])) {
+        let (clean, frames, name) =
+            (sources::read_frames(clean)?, sources::read_frames(observed)?, observed.display());
+        ensure!(
+            clean.planes.len() == frames.planes.len(),
+            "{name} and its partner differ in their number of frames"
+        );
+        let options = Options::default()
+            .orientation(frames.metadata.orientation())
+            .transfer(args.blur.transfer(&frames.metadata));
+        for (clean, frame) in clean.images().into_iter().zip(frames.images()) {
+            trainer
+                .add(&mut engine, [clean, frame], &options)
+                .with_context(|| format!("cannot use {name}"))?;
+            count += 1;
+        }
+    }
+    Ok((Model::Alpha(trainer.finish()?), count))
 }
 
 fn operator(args: &OperatorArgs) -> Result<(Model, usize)> {
@@ -166,7 +178,7 @@ fn operator(args: &OperatorArgs) -> Result<(Model, usize)> {
 fn prepare<'a>(common: &Common, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
     let protected: Vec<_> = inputs.into_iter().cloned().map(Some).collect();
     let destination = Destination::File(&common.output);
-    destination.plan(&[PathBuf::new()], &protected.iter().collect::<Vec<_>>())?;
+    destination.plan(&[PathBuf::new()], &protected.iter().collect::<Vec<_>>(), None)?;
     destination.prepare(&common.output, common.force)
 }
 

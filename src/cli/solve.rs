@@ -19,8 +19,11 @@ pub fn run(args: &Args) -> Result<()> {
     let start = Instant::now();
     let output = args.output()?;
     let destination = Destination::File(&output);
-    destination
-        .plan(std::slice::from_ref(&args.input), &[&args.matrix, &args.reference, &args.model])?;
+    destination.plan(
+        std::slice::from_ref(&args.input),
+        &[&args.matrix, &args.reference, &args.model],
+        None,
+    )?;
     let is_skipped = args.skip_existing && output.exists();
     let result = (!is_skipped)
         .then(|| destination.prepare(&output, args.force).and_then(|()| solve(args, &output)))

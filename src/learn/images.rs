@@ -1,13 +1,11 @@
 //! Using models on images.
 
-use super::examples::colour_samples;
-use super::{Examples, Method, Model, Operator, Reconstruction, Subspace};
-use crate::linear::{self, wavelet};
+use super::{Examples, Method, Model, Operator, Reconstruction};
+use crate::linear;
 use crate::{
     ChannelReport, Engine, Error, Image, Layout, NoiseReport, Options, Prior, Progress, Psf,
     Restored, Result, Rule, SampleType, Shape, Strength,
 };
-use nalgebra::{DMatrix, Matrix3};
 
 /// The options that a model has to know of. They must agree with the [`Options`] beside them.
 #[derive(Debug, Clone, Default)]
@@ -80,39 +78,6 @@ impl Model {
     }
 }
 
-impl Subspace {
-    /// The proxy of an image, as floats, for [`Options::proxy`].
-    ///
-    /// # Errors
-    /// If the image has another shape than the examples, or as for [`Subspace::proxy`].
-    pub fn image_proxy(&self, image: &Image) -> Result<Image> {
-        let example = Examples::from_image(image)?;
-        example.check_like(&self.shape, None)?;
-        with_colours(image, self.proxy(&example.vectors)?.values())
-    }
-}
-
-/// The proxy of an image for which there is no model, as floats, for [`Options::proxy`]: its coarse
-/// band and the wavelet details above 2.5σ. Without `sigma`, σ comes from the finest details.
-pub fn wavelet_proxy(image: &Image, sigma: Option<f64>) -> Image {
-    let size = [image.shape().height, image.shape().width];
-    let planes = planes(image);
-    // Colours are mostly alike, so their differences are mostly noise.
-    let mut mixing = DMatrix::identity(1, 1);
-    if planes.len() == 3 {
-        mixing = Matrix3::new(1., 1., -1., 1., 0., 2., 1., -1., -1.).resize(3, 3, 0.0);
-        mixing.column_iter_mut().for_each(|mut axis| _ = axis.normalize_mut());
-    }
-    let mut channels =
-        DMatrix::from_vec(size[0] * size[1], planes.len(), planes.concat()) * &mixing;
-    for channel in channels.as_mut_slice().chunks_mut(size[0] * size[1]) {
-        let sigma = sigma.unwrap_or_else(|| wavelet::estimate_sigma(channel, size));
-        channel.copy_from_slice(&wavelet::proxy(channel, size, sigma));
-    }
-    with_colours(image, (mixing * channels.transpose()).as_slice())
-        .expect("the shape is the input's")
-}
-
 impl Operator {
     fn restore(
         &self,
@@ -157,33 +122,4 @@ impl Operator {
         let method = Some(usage.reconstruction.method(&options));
         Ok(Applied { restored, method, pairs: solution.pairs, warnings: solution.warnings })
     }
-}
-
-/// One for each colour. A sample that is not finite repeats the one before it.
-pub(super) fn planes(image: &Image) -> Vec<Vec<f64>> {
-    let (samples, colours) = (colour_samples(image), image.shape().layout.colours());
-    let plane = |colour: usize| {
-        let samples = || samples[colour..].iter().step_by(colours).copied();
-        let mut last = samples().find(|sample| sample.is_finite()).unwrap_or(0.0);
-        let filled = |sample: f64| {
-            last = if sample.is_finite() { sample } else { last };
-            last
-        };
-        samples().map(filled).collect()
-    };
-    (0..colours).map(plane).collect()
-}
-
-/// A copy in floats with other colour samples, and the same alpha.
-fn with_colours(image: &Image, samples: &[f64]) -> Result<Image> {
-    let layout = image.shape().layout;
-    let value =
-        |(index, value): (usize, f64)| match (index / layout.channels(), index % layout.channels())
-        {
-            (pixel, channel) if channel < layout.colours() => {
-                samples[pixel * layout.colours() + channel]
-            }
-            _ => value,
-        };
-    Image::from_values(image.shape(), SampleType::F64, image.values().enumerate().map(value))
 }

@@ -27,13 +27,15 @@ mod images;
 mod model;
 mod operator;
 mod projection;
+mod proxy;
 mod regression;
 mod subspace;
 mod supervised;
 
 pub use examples::Examples;
-pub use images::{Applied, Usage, wavelet_proxy};
+pub use images::{Applied, Usage};
 pub use model::Model;
 pub use operator::{Method, Operator, Reconstruction};
+pub use proxy::wavelet_proxy;
 pub use subspace::Subspace;
 pub use supervised::{AlphaModel, AlphaTrainer, Setup};

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 /// Pairs that are taken in at once: enough for fast matrix products.
 const BLOCK: usize = 512;
 /// Aᵀ draws the data closer together once more, so less of an adjoint has to be new.
-const LEAST_NEW_SHARE_OF_ADJOINTS: f64 = 1e-11;
+const LEAST_NEW_SHARE_OF_ADJOINTS: f64 = 1e-13;
 /// σ is read from at least this many directions outside the span of the learned data.
 const LEAST_NOISE_DIRECTIONS: usize = 8;
 

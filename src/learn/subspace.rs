@@ -16,8 +16,10 @@ const SKETCH: usize = 256;
 const SKETCH_PASSES: usize = 4;
 /// Eigenvalues below this share of the largest are rounding.
 const ROUNDING: f64 = 1e-13;
-/// A training sample with more leverage cannot be told from the others' span.
-const MOST_LEVERAGE: f64 = 0.99;
+/// The weight that a training sample may have in its own projection, before it is left out.
+const MOST_LEVERAGE: f64 = 0.75;
+/// Noise that is uneven or correlated has eigenvalues somewhat past the bound for white noise.
+const NOISE_MARGIN: f64 = 1.1;
 
 /// The leading eigenvectors of the samples' second moments.
 #[derive(Debug, Clone)]
@@ -86,7 +88,7 @@ impl Subspace {
     /// noise would otherwise pass for signal.
     ///
     /// # Errors
-    /// If the rows have another length, or one is a training sample unlike all others.
+    /// If the rows have another length, or one is a training sample that outweighs the others.
     pub fn proxy(&self, data: &Matrix) -> Result<Matrix> {
         super::model::check_length(data, self.directions.nrows())?;
         let centred = less(&data.transposed, &self.mean);
@@ -99,13 +101,18 @@ impl Subspace {
             {
                 continue;
             }
-            // The weight of the sample in its own projection.
-            let leverage = own.component_div(&energies).dot(&own)
-                + self.mean.ncols() as f64 / self.coefficients.ncols() as f64;
-            if leverage > MOST_LEVERAGE {
-                let cause = "it is one of the model's examples, and the others do not predict it; learn with a lower rank, or from more examples";
+            // Directions that owe too much to this one sample go with it.
+            let mut leverage = self.mean.ncols() as f64 / self.coefficients.ncols() as f64;
+            let shared = own.zip_map(&energies, |own, energy| {
+                let is_shared = leverage + own * own / energy <= MOST_LEVERAGE;
+                leverage += f64::from(is_shared) * own * own / energy;
+                f64::from(is_shared) * own
+            });
+            if shared[0] == 0.0 && self.mean.is_empty() {
+                let cause = "it is one of the model's examples, and outweighs all the others";
                 return Err(Error::InvalidImage(cause.into()));
             }
+            proxies.set_column(index, &(&self.directions * shared));
             let gain = 1.0 / (1.0 - leverage);
             proxies.column_mut(index).axpy(-leverage * gain, &centred.column(index), gain);
         }
@@ -158,10 +165,10 @@ fn automatic_rank(values: &[f64], sides: [usize; 2], total: f64) -> usize {
     let ratio = |&rank: &usize| values[rank - 1] / values[rank];
     let mut rank = cuts.clone().max_by(|a, b| ratio(a).total_cmp(&ratio(b))).unwrap_or(1);
     // The Marchenko–Pastur law bounds the eigenvalues of the noise that is left after a cut.
-    while cuts.contains(&(rank + 1)) {
+    while rank < values.len() / 2 {
         let [short, long] = [short, long].map(|side| (side - rank) as f64);
         let variance = (total - values[..rank].iter().sum::<f64>()) / (short * long);
-        if values[rank] <= variance * (short.sqrt() + long.sqrt() + 1.0).powi(2) {
+        if values[rank] <= NOISE_MARGIN * variance * (short.sqrt() + long.sqrt() + 1.0).powi(2) {
             break;
         }
         rank += 1;

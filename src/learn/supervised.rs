@@ -1,7 +1,7 @@
 //! Learning α from pairs of clean and observed data.
 
 use super::Examples;
-use super::images::planes;
+use super::proxy::planes;
 use super::regression::{Features, PowerLaw};
 use crate::linear::{self, Matrix, System, wavelet};
 use crate::{

@@ -121,12 +121,16 @@ impl Task<'_> {
             rule if rule.needs_whole_path() || self.prior == Prior::Cutoff => 0,
             _ if self.prior.is_tv() && self.system.is_first_order() => 0,
             rule if rule.is_equation() => 3,
-            _ => usize::from(!self.prior.is_linear()),
+            _ => 1,
         }
     }
 
     fn look_closer(&self, rows: &[&Row], choices: &mut [Choice], ratio: f64) -> Result<()> {
-        let points = if self.rule.is_equation() { -2..=2 } else { -3..=4 };
+        let points = match self.rule {
+            rule if rule.is_equation() => -2..=2,
+            _ if self.prior.is_linear() => -1..=1,
+            _ => -3..=4,
+        };
         let found: Vec<_> =
             rows.iter().zip(choices).filter(|pair| pair.1.warning.is_none()).collect();
         let around = |alpha: f64| points.clone().map(|point| alpha * ratio.powi(point)).collect();
@@ -141,13 +145,13 @@ impl Task<'_> {
         Ok(())
     }
 
-    /// The cut-off filter changes in jumps, so there is nothing to find between the points.
+    /// The cut-off filter changes in jumps, and balancing is defined on the grid alone.
     fn snapped(&self, alpha: f64, grid: &Grid) -> f64 {
         let point = (alpha / grid.guess).log(grid.ratio);
-        match self.prior {
-            Prior::Cutoff if self.rule.is_equation() => grid.alpha_at((point + 1e-6).floor()),
-            Prior::Cutoff => grid.alpha_at(point.round()),
-            _ => alpha,
+        match self.prior == Prior::Cutoff || self.rule == Rule::Balancing {
+            true if self.rule.is_equation() => grid.alpha_at((point + 1e-6).floor()),
+            true => grid.alpha_at(point.round()),
+            false => alpha,
         }
     }
 

@@ -3,7 +3,8 @@
 use super::Reading;
 
 /// What programs write for a value that they lack. It is never a heading.
-const MISSING: [&str; 7] = ["na", "n/a", "#n/a", "null", "none", "#div/0!", "#value!"];
+const MISSING: [&str; 10] =
+    ["na", "n/a", "null", "none", "#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!"];
 
 /// A line that is not blank.
 struct Line {
@@ -96,7 +97,7 @@ fn separator(text: &str, reading: &Reading) -> u8 {
 
 fn split(text: &str, separator: u8) -> Result<Vec<Line>, String> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).comment(Some(b'#'));
+    builder.delimiter(separator).has_headers(false).flexible(true);
     // Numbers are in lines of their own, so an odd quote in a title must not swallow them.
     let mut parser =
         builder.quoting(text.matches('"').count().is_multiple_of(2)).from_reader(text.as_bytes());
@@ -108,7 +109,10 @@ fn split(text: &str, separator: u8) -> Result<Vec<Line>, String> {
         while fields.pop_if(|field| field.is_empty()).is_some() {}
         let end = parser.position();
         let number = end.line() - u64::from(text.as_bytes()[end.byte() as usize - 1] == b'\n');
-        lines.extend((!fields.is_empty()).then_some(Line { number, fields }));
+        let is_comment = |first: &String| first.starts_with('#') && is_word(first);
+        if !fields.first().is_none_or(is_comment) {
+            lines.push(Line { number, fields });
+        }
     }
     Ok(lines)
 }
@@ -136,19 +140,18 @@ fn is_word(cell: &str) -> bool {
 
 /// A name, a date or a time.
 fn is_label(cell: &str) -> bool {
-    !cell.is_empty()
-        && (is_word(cell)
-            || cell.contains(':')
-            || cell.matches(['-', '/']).count() == 2 && number(cell).is_none())
+    let parts: Vec<_> = cell.split(['-', '/', '.']).map(str::len).collect();
+    let is_date = matches!(parts[..], [1 | 2 | 4, 1 | 2, 1 | 2 | 4]) && number(cell).is_none();
+    !cell.is_empty() && (is_word(cell) || is_date || cell.contains(':'))
 }
 
 fn is_heading(line: &Line, width: usize) -> bool {
     let (first, rest) = (&line.fields[0], &line.fields[1..]);
+    // A data frame numbers the columns that have no names.
+    let is_numbered =
+        first.is_empty() && rest.iter().zip(0..).all(|(cell, n)| cell.parse() == Ok(n));
     match line.fields.len() == width {
-        true => {
-            first.is_empty() && rest.iter().all(|cell| !cell.contains('.'))
-                || line.fields.iter().all(|cell| is_word(cell))
-        }
+        true => is_numbered || line.fields.iter().all(|cell| is_word(cell)),
         false => is_word(first) || is_label(first),
     }
 }

@@ -12,6 +12,10 @@ use rayon::prelude::*;
 
 /// Guarded GCV is GCV times 1 + this × df/m, which rules out its rare, far too small α.
 const GUARD: f64 = 2.0;
+/// Counted df make GCV erratic near an exact fit, so this over m − df is added to that factor.
+const GUARD_OF_COUNTS: f64 = 10.0;
+/// With m − df below this, the fit is exact and GCV is not defined.
+const LEAST_UNFITTED: f64 = 1e-3;
 
 /// A system with a prior and a rule.
 pub(super) struct Task<'a> {
@@ -81,8 +85,14 @@ impl Task<'_> {
         let equations = row.y.len() as f64;
         // The smooth prior says nothing about the level of x.
         let unmodelled = f64::from(self.rule == Rule::Chi2 && self.prior == Prior::Smooth);
-        let guard =
-            if self.rule == Rule::GuardedGcv && !self.system.is_identity() { GUARD } else { 0.0 };
+        let instability = match self.rule {
+            Rule::Gcv | Rule::GuardedGcv if equations - point.df < LEAST_UNFITTED => f64::INFINITY,
+            Rule::GuardedGcv if !self.system.is_identity() => {
+                let of_counts = if self.prior.is_linear() { 0.0 } else { GUARD_OF_COUNTS };
+                GUARD * point.df / equations + of_counts / (equations - point.df)
+            }
+            _ => 0.0,
+        };
         Ok(Statistics {
             alpha,
             pixels: equations - unmodelled,
@@ -90,7 +100,7 @@ impl Task<'_> {
             penalty: point.penalty,
             df: point.df,
             error: if self.has_loss() { self.loss_of(&point.x, &row.target)? } else { 0.0 },
-            instability: guard * point.df / equations,
+            instability,
             ..Statistics::default()
         })
     }

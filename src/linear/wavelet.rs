@@ -20,6 +20,9 @@ const NORMAL_MEDIAN: f64 = 0.6745;
 /// The proxy keeps the details above this many σ.
 const THRESHOLD: f64 = 2.5;
 
+/// A number for each level from the finest, and for its details across, down and diagonally.
+pub(crate) type Bands = [[f64; 3]; LEVELS];
+
 /// From the median of the finest details, which are diagonal ones in a picture.
 pub(crate) fn estimate_sigma(values: &[f64], [rows, columns]: [usize; 2]) -> f64 {
     let taps = |length: usize| match length {
@@ -33,24 +36,41 @@ pub(crate) fn estimate_sigma(values: &[f64], [rows, columns]: [usize; 2]) -> f64
     let (down, across) = (taps(rows), taps(columns));
     let detail = |start: usize| {
         let along = |row: usize| dot(&across, &values[start + row * columns..]);
-        down.iter().enumerate().map(|(row, tap)| tap * along(row)).sum::<f64>().abs()
+        down.iter().enumerate().map(|(row, tap)| tap * along(row)).sum::<f64>()
     };
-    let mut details: Vec<f64> = (0..=rows - down.len())
+    let details = (0..=rows - down.len())
         .step_by(2)
         .flat_map(|row| (0..=columns - across.len()).step_by(2).map(move |at| row * columns + at))
-        .map(detail)
-        .collect();
-    let middle = details.len() / 2;
-    *details.select_nth_unstable_by(middle, f64::total_cmp).1 / NORMAL_MEDIAN
+        .map(detail);
+    spread(details.collect())
+}
+
+/// The σ of normal noise that has the same median size. 0 if there are no values.
+pub(crate) fn spread(mut values: Vec<f64>) -> f64 {
+    if values.is_empty() {
+        return 0.0;
+    }
+    let middle = values.len() / 2;
+    values.select_nth_unstable_by(middle, |a, b| a.abs().total_cmp(&b.abs())).1.abs()
+        / NORMAL_MEDIAN
 }
 
 fn dot(taps: &[f64], values: &[f64]) -> f64 {
     taps.iter().zip(values).map(|(tap, value)| tap * value).sum()
 }
 
-/// Keeps the coarse band, and the details that stand clear of the noise. The transform is
-/// periodic, after mirroring each side out to a multiple of 16.
+/// Keeps the coarse band, and the details that stand clear of white noise.
 pub(crate) fn proxy(values: &[f64], size: [usize; 2], sigma: f64) -> Vec<f64> {
+    keep_large(values, size, |_| [[THRESHOLD * sigma; 3]; LEVELS])
+}
+
+/// Drops the details that are no larger than their band's threshold. `thresholds` is given the
+/// spread of each band. The transform is periodic, after mirroring each side to a multiple of 16.
+pub(crate) fn keep_large(
+    values: &[f64],
+    size: [usize; 2],
+    thresholds: impl FnOnce(Bands) -> Bands,
+) -> Vec<f64> {
     let padded = size.map(|side| if side == 1 { 1 } else { side.next_multiple_of(1 << LEVELS) });
     let mirrored = |index: usize, side: usize| {
         let folded = index % (2 * side);
@@ -64,11 +84,23 @@ pub(crate) fn proxy(values: &[f64], size: [usize; 2], sigma: f64) -> Vec<f64> {
     for level in 0..LEVELS {
         transform(&mut plane, padded[1], band(level), analyse);
     }
-    let coarse = band(LEVELS);
-    for (at, value) in plane.iter_mut().enumerate() {
-        let is_detail = at / padded[1] >= coarse[0] || at % padded[1] >= coarse[1];
-        if is_detail && value.abs() <= THRESHOLD * sigma {
-            *value = 0.0;
+    let places = |level: usize, direction: usize| {
+        let along = |axis: usize| match (direction + 1) >> (1 - axis) & 1 {
+            0 => 0..band(level + 1)[axis],
+            _ => band(level + 1)[axis]..band(level)[axis],
+        };
+        let columns = along(1);
+        along(0).flat_map(move |row| columns.clone().map(move |column| row * padded[1] + column))
+    };
+    let spread_of =
+        |level, direction| spread(places(level, direction).map(|at| plane[at]).collect());
+    let spreads =
+        std::array::from_fn(|level| [0, 1, 2].map(|direction| spread_of(level, direction)));
+    for (level, thresholds) in thresholds(spreads).into_iter().enumerate() {
+        for (direction, threshold) in thresholds.into_iter().enumerate() {
+            for at in places(level, direction) {
+                plane[at] *= f64::from(plane[at].abs() > threshold);
+            }
         }
     }
     for level in (0..LEVELS).rev() {

@@ -56,6 +56,7 @@ pub(crate) struct Statistics {
     /// ‖x − reference‖² for the oracle, and the loss against the proxy for the subspace rule.
     pub error: f64,
     /// The share by which guarded GCV raises its score, for what the solution owes to noise.
+    /// Infinite for an exact fit, where GCV is not defined.
     pub instability: f64,
     /// ‖x − x′‖² and ‖Ax − Ax′‖², where x′ belongs to the next smaller α. These and `imbalance` are
     /// measured only for the rules that compare solutions.
@@ -129,6 +130,7 @@ impl Rule {
             match self {
                 Self::Upre => residual + 2.0 * variance * df - pixels * variance,
                 Self::Bic => residual + pixels.ln() * variance * df - pixels * variance,
+                _ if table[index].instability.is_infinite() => 1e300,
                 Self::Gcv | Self::GuardedGcv | Self::Ngcv => {
                     (1.0 + table[index].instability) * pixels * residual / (unfitted * unfitted)
                 }

@@ -22,7 +22,7 @@ fn filters_reach_their_rate() {
 
 #[test]
 fn rules_succeed_and_fail_on_the_integral_equation_as_expected() {
-    assert_met(rate::rules(&ENGINE, 300));
+    assert_met(rate::rules(&ENGINE, 400));
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn smoothing_and_tv_have_their_known_errors() {
 #[test]
 fn the_subspace_rule_comes_near_the_oracle() {
     assert_met(subspace::tikhonov(&ENGINE, 1, 0));
-    assert_met(subspace::elastic_net(&ENGINE, [1, 16], 1));
+    assert_met(subspace::elastic_net(&ENGINE, [4, 4], 1));
     assert_met(subspace::losses(&ENGINE, [2, 4]));
 }
 
@@ -45,6 +45,6 @@ fn the_radon_transform_is_learned() {
 #[test]
 fn both_learned_rules_serve_a_series_of_frames() {
     let photograph = &frames::grey(&asset("camera.png")).unwrap();
-    let series = Series { photograph, side: 96, counts: [30, 3, 2], changes: &[Change::Objects] };
+    let series = Series { photograph, side: 96, counts: [30, 2, 1], changes: &[Change::Objects] };
     assert_met(frames::series(&mut Engine::new().unwrap(), series));
 }

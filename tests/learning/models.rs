@@ -73,12 +73,10 @@ fn a_training_sample_is_left_out_of_its_own_proxy() {
         )
     };
     assert_near(&[misfit(&all)], &[misfit(&all.rows(1, 11).into())], 0.03);
+    // With every direction, plain projection would return the sample itself.
+    let full = subspace(&all, Some(12), false).proxy(&one_row(&y)).unwrap();
     assert!(
-        subspace(&all, Some(12), false)
-            .proxy(&one_row(&y))
-            .unwrap_err()
-            .to_string()
-            .contains("lower rank")
+        (1.0..2.0).contains(&(distance(full.values(), y.as_slice()) / (0.1 * 2000_f64.sqrt())))
     );
 }
 

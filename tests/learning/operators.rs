@@ -71,9 +71,9 @@ fn tv_acts_down_and_across_a_learned_picture() {
     {
         let length = size.iter().product();
         let (a, u) = (gaussian(70, length, &mut random) / 8.0, gaussian(length, 45, &mut random));
-        let y = &a * steps(length).add_scalar(100.0) + noise(70, &mut random) * 0.1;
-        let expected =
-            picture_tv(&(&a * &u * inverse(u.clone())), &y, size, 0.3, prior == Prior::Tv);
+        let learned = &a * &u * inverse(u.clone());
+        let y = &learned * steps(length).add_scalar(100.0) + noise(70, &mut random) * 0.1;
+        let expected = picture_tv(&learned, &y, size, 0.3, prior == Prior::Tv);
         let options = Options::default().prior(prior).alpha(0.3);
         let found = reconstruct(&learn(&a, &u, &size), &y, &options, Method::Variational, None);
         let [found, expected] = [found.x.into(), expected.clone()]

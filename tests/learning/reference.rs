@@ -48,7 +48,7 @@ pub fn elastic_net(a: &DMatrix<f64>, y: &DVector<f64>, alpha: f64, epsilon: f64)
         for j in 0..x.len() {
             let pull = pulls[j] - gram.column(j).dot(&x) + gram[(j, j)] * x[j];
             x[j] = pull.signum() * (pull.abs() - alpha).max(0.0)
-                / (gram[(j, j)] + 2.0 * alpha * epsilon);
+                / (gram[(j, j)] + 2.0 * alpha * epsilon).max(1e-300);
         }
         if (before - &x).amax() < 1e-13 {
             break;

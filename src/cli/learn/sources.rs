@@ -1,7 +1,7 @@
 //! Finding samples on disk, pairing them, and reading them.
 
 use anyhow::{Context, Result, bail, ensure};
-use denoise_image::io;
+use denoise_image::io::{self, Stack};
 use denoise_image::learn::Examples;
 use denoise_image::linear::{Array, Reading};
 use rayon::prelude::*;
@@ -89,14 +89,35 @@ pub fn read(
 
 fn read_one(file: &Path, is_table: bool) -> Result<Examples> {
     let examples = if is_table {
-        let array = Array::read(file, &Reading::default())?;
-        let shape = array.shape[1..].to_vec();
-        array
-            .into_vectors()
-            .map(Examples::from_rows)
-            .and_then(|rows| if shape.len() > 1 { rows.with_shape(&shape) } else { Ok(rows) })
+        from_table(Array::read(file, &Reading::default())?)
     } else {
-        Examples::from_image(&io::read(file)?.0)
+        from_stack(&read_frames(file)?)
     };
     examples.with_context(|| format!("cannot use {}", file.display()))
+}
+
+/// One image, or the frames of a series.
+pub fn read_frames(file: &Path) -> Result<Stack> {
+    let stack = Stack::read(file)?;
+    let series = stack.series().len();
+    ensure!(
+        series == 1,
+        "{} holds {series} channels or positions, and a model is for one",
+        file.display()
+    );
+    Ok(stack)
+}
+
+fn from_table(array: Array) -> denoise_image::Result<Examples> {
+    let shape = array.shape[1..].to_vec();
+    let rows = Examples::from_rows(array.into_vectors()?);
+    if shape.len() > 1 { rows.with_shape(&shape) } else { Ok(rows) }
+}
+
+fn from_stack(stack: &Stack) -> denoise_image::Result<Examples> {
+    let mut examples = Examples::from_image(&stack.planes[0].image)?;
+    for plane in &stack.planes[1..] {
+        examples.append(&Examples::from_image(&plane.image)?)?;
+    }
+    Ok(examples)
 }

@@ -7,15 +7,6 @@
 @group(0) @binding(3) var fit: texture_2d<u32>;
 @group(0) @binding(4) var<storage, read_write> strip_sums: array<array<f32, SUMS>>;
 
-// Eight equal pixels hold no noise: they are a frame, a drawing or a clipped plateau.
-fn is_flat(y: vec4f, y_below: vec4f) -> bool {
-    return all((y == y.xxxx) & (y_below == y));
-}
-
-fn load_partner(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
-    return bitcast<vec4f>(textureLoad(plane, lane.partner_origin + at, 0));
-}
-
 fn terms(lane: Lane, at: vec2i) -> array<vec4f, SUMS> {
     let y = load_values(data, lane, at);
     let x = load_values(solution, lane, at);
@@ -27,7 +18,9 @@ fn terms(lane: Lane, at: vec2i) -> array<vec4f, SUMS> {
     let penalised = Field(select(difference(right, x), x, PENALISES_VALUES), select(difference(below, x), vec4f(), PENALISES_VALUES));
     let x_partner = load_partner(solution, lane, at);
     let x_change = difference(x, x_partner);
-    let fit_change = difference(ax, load_partner(fit, lane, at));
+    let fit_partner = load_partner(fit, lane, at);
+    let fit_change = difference(ax, fit_partner);
+    let fit_error = difference(fit_partner, y);
     let error = difference(x_partner, y);
     return array(
         (ax - y) * (ax - y),
@@ -37,6 +30,7 @@ fn terms(lane: Lane, at: vec2i) -> array<vec4f, SUMS> {
         x_change * x_change,
         fit_change * fit_change,
         error * error,
+        fit_error * fit_error,
     );
 }
 

@@ -47,7 +47,7 @@ pub use operator::{Border, Channels, Psf, Transfer};
 pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, SampleType, Samples, Shape};
 pub use restore::{
-    Calibration, ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning,
+    Calibration, ChannelReport, Engine, Mix, Options, Progress, Restored, Stage, Strength, Warning,
 };
 pub use select::{APriori, CurvePoint, Rule};
 

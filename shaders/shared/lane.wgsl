@@ -32,6 +32,9 @@ struct Lane {
     prior_weight: f32,
     first_strip: u32,
     strip_rows: i32,
+    // For the patch filters: the variances of bands, and the weights of the estimates.
+    first_band_quad: u32,
+    weights: vec4f,
 }
 @group(0) @binding(0) var<storage, read> lanes: array<Lane>;
 
@@ -103,6 +106,15 @@ fn load_words(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4u {
 
 fn load_values(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
     return select(vec4(VOID), bitcast<vec4f>(load_words(plane, lane, at)), contains(vec2i(), lane.size, at));
+}
+
+// Eight equal pixels hold no noise: they are a frame, a drawing or a clipped plateau.
+fn is_flat(y: vec4f, y_below: vec4f) -> bool {
+    return all((y == y.xxxx) & (y_below == y));
+}
+
+fn load_partner(plane: texture_2d<u32>, lane: Lane, at: vec2i) -> vec4f {
+    return bitcast<vec4f>(textureLoad(plane, lane.partner_origin + at, 0));
 }
 
 // The right-hand neighbour of each pixel of `quad`.

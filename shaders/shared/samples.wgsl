@@ -58,3 +58,27 @@ fn encode(values: vec4f) -> vec4u {
 fn is_finite(bits: vec4u) -> vec4<bool> {
     return (bits & vec4(0x7f800000u)) != vec4(0x7f800000u);
 }
+
+// A quad in the lane's channel and in its guide.
+struct Pixels {
+    values: vec4f,
+    guide: vec4f,
+    is_valid: vec4<bool>,
+}
+
+fn read_pixels(lane: Lane, at: vec2i) -> Pixels {
+    let quad = read_samples(lane, select(vec2i(), at, has_samples(lane, at)));
+    let columns = u32(at.x) * 4 + vec4(0u, 1u, 2u, 3u);
+    var pixels = Pixels(vec4f(), vec4f(), (columns < vec4(lane.frame.x)) & vec4(has_samples(lane, at)));
+    if HAS_ALPHA {
+        pixels.is_valid &= decode(quad[CHANNELS - 1]) > vec4f();
+    }
+    for (var colour = 0; colour < COLOURS; colour++) {
+        pixels.is_valid &= is_finite(quad[colour]);
+        let centred = decode(quad[colour]) - lane.centre[colour];
+        pixels.values += centred * lane.to_lane[colour];
+        pixels.guide += centred * lane.to_guide[colour];
+    }
+    pixels.is_valid &= abs(pixels.values) < vec4(MAX_VALUE);
+    return pixels;
+}

@@ -82,9 +82,9 @@ pub struct RestoreArgs {
     #[arg(long, help_heading = "Blur and holes", value_name = "FILE")]
     pub mask: Option<PathBuf>,
 
-    /// What a clean image is taken to look like
-    #[arg(long, help_heading = "Method", value_enum, default_value_t)]
-    prior: Prior,
+    /// What a clean image is taken to look like [default: auto, or tv with --alpha or --rule]
+    #[arg(long, help_heading = "Method")]
+    prior: Option<Prior>,
     /// How to choose the strength α [default: upre, or guarded-gcv with --psf]
     #[arg(long, help_heading = "Method")]
     rule: Option<Rule>,

@@ -36,6 +36,7 @@ pub fn describe(record: &Record) -> Value {
         "series": done.map(|done| done.channels.iter().map(|pair| pair.0).collect::<Value>()),
         "channels": per_channel(|channel| json!(channel.name)),
         "alpha": per_channel(|channel| json!(channel.alpha)),
+        "mix": per_channel(|channel| json!(channel.mix)),
         "sigma": per_channel(|channel| json!(channel.sigma)),
         "noise": per_channel(|channel| json!(channel.noise)),
         "psnr": quality.map(|quality| quality.psnr),

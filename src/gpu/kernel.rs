@@ -2,6 +2,8 @@
 
 use super::device::{Gpu, lock};
 use super::unroll::unroll;
+use rayon::prelude::*;
+use std::collections::HashSet;
 use std::fmt::Display;
 
 /// The text of `shaders/NAME.wgsl`.
@@ -49,26 +51,34 @@ impl Kernel {
 }
 
 impl Gpu {
+    /// Compiles the kernels that are new, on all cores.
+    pub(super) fn compile<'a>(&self, kernels: impl Iterator<Item = &'a Kernel>) {
+        let new: HashSet<_> =
+            kernels.filter(|kernel| !lock(&self.pipelines).contains_key(kernel)).collect();
+        let compiled: Vec<_> =
+            new.into_par_iter().map(|kernel| (kernel.clone(), self.translate(kernel))).collect();
+        lock(&self.pipelines).extend(compiled);
+    }
+
+    /// Of a kernel that has been compiled.
     pub(super) fn pipeline(&self, kernel: &Kernel) -> wgpu::ComputePipeline {
-        let mut pipelines = lock(&self.pipelines);
-        if let Some(pipeline) = pipelines.get(kernel) {
-            return pipeline.clone();
-        }
+        lock(&self.pipelines)[kernel].clone()
+    }
+
+    fn translate(&self, kernel: &Kernel) -> wgpu::ComputePipeline {
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(kernel.label),
             source: wgpu::ShaderSource::Wgsl(kernel.source().into()),
         };
         let module = self.device.create_shader_module(descriptor);
-        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(kernel.label),
             layout: None,
             module: &module,
             entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions::default(),
             cache: None,
-        });
-        pipelines.insert(kernel.clone(), pipeline.clone());
-        pipeline
+        })
     }
 }
 

@@ -35,13 +35,74 @@ impl<'a> From<&'a Plane> for Binding<'a> {
 /// Dispatches that run in order, in one submission.
 pub(crate) struct Recording<'a> {
     gpu: &'a Gpu,
-    encoder: wgpu::CommandEncoder,
+    /// Encoded only at the end, so that new kernels can be compiled side by side.
+    commands: Vec<Command>,
+}
+
+enum Command {
+    Dispatch { kernel: Kernel, resources: Vec<Resource>, launch: [u32; 5] },
+    Clear { buffer: wgpu::Buffer, bytes: u64 },
+}
+
+enum Resource {
+    Buffer(wgpu::Buffer),
+    Plane(wgpu::TextureView),
 }
 
 impl Gpu {
     pub fn record(&self) -> Recording<'_> {
-        let descriptor = wgpu::CommandEncoderDescriptor::default();
-        Recording { gpu: self, encoder: self.device.create_command_encoder(&descriptor) }
+        Recording { gpu: self, commands: Vec::new() }
+    }
+
+    fn encode(&self, commands: &[Command]) -> wgpu::CommandEncoder {
+        self.compile(commands.iter().filter_map(|command| match command {
+            Command::Dispatch { kernel, .. } => Some(kernel),
+            Command::Clear { .. } => None,
+        }));
+        let mut encoder =
+            self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        for command in commands {
+            match command {
+                Command::Dispatch { kernel, resources, launch } => {
+                    self.encode_dispatch(&mut encoder, kernel, resources, launch)
+                }
+                Command::Clear { buffer, bytes } => encoder.clear_buffer(buffer, 0, Some(*bytes)),
+            }
+        }
+        encoder
+    }
+
+    fn encode_dispatch(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        kernel: &Kernel,
+        resources: &[Resource],
+        launch: &[u32; 5],
+    ) {
+        let pipeline = self.pipeline(kernel);
+        let entries: Vec<_> = (0..)
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry {
+                binding,
+                resource: match resource {
+                    Resource::Buffer(buffer) => buffer.as_entire_binding(),
+                    Resource::Plane(view) => wgpu::BindingResource::TextureView(view),
+                },
+            })
+            .collect();
+        let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &entries,
+        });
+        let groups = launch[4].div_ceil(GROUP_SIZE);
+        let group_rows = groups.div_ceil(MAX_GROUPS_PER_AXIS).max(1);
+
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &bind_group, &[]);
+        pass.set_immediates(0, bytemuck::cast_slice(launch));
+        pass.dispatch_workgroups(groups.div_ceil(group_rows), group_rows, 1);
     }
 }
 
@@ -59,46 +120,37 @@ impl<'a> Recording<'a> {
         invocations: usize,
         arguments: &[u32],
     ) {
-        let pipeline = self.gpu.pipeline(kernel);
-        let entries: Vec<_> = (0..)
-            .zip(bindings)
-            .map(|(binding, resource)| wgpu::BindGroupEntry {
-                binding,
-                resource: match resource {
-                    Binding::Buffer(buffer) => buffer.0.as_entire_binding(),
-                    Binding::Plane(plane) => wgpu::BindingResource::TextureView(&plane.0),
-                },
-            })
-            .collect();
-        let bind_group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &pipeline.get_bind_group_layout(0),
-            entries: &entries,
-        });
-
+        let resource = |binding: &Binding| match binding {
+            Binding::Buffer(buffer) => Resource::Buffer(buffer.0.clone()),
+            Binding::Plane(plane) => Resource::Plane(plane.0.clone()),
+        };
         let mut launch = [0; 5];
         launch[..arguments.len()].copy_from_slice(arguments);
         launch[4] = invocations as u32;
-        let groups = launch[4].div_ceil(GROUP_SIZE);
-        let group_rows = groups.div_ceil(MAX_GROUPS_PER_AXIS).max(1);
+        let resources = bindings.iter().map(resource).collect();
+        self.commands.push(Command::Dispatch { kernel: kernel.clone(), resources, launch });
+    }
 
-        let mut pass = self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &bind_group, &[]);
-        pass.set_immediates(0, bytemuck::cast_slice(&launch));
-        pass.dispatch_workgroups(groups.div_ceil(group_rows), group_rows, 1);
+    pub fn clear(&mut self, buffer: &Buffer, first_bytes: usize) {
+        self.commands.push(Command::Clear { buffer: buffer.0.clone(), bytes: first_bytes as u64 });
+    }
+
+    /// Submits the work without waiting for it.
+    pub fn submit(self) {
+        self.gpu.queue.submit([self.gpu.encode(&self.commands).finish()]);
     }
 
     /// Submits the work, waits for it, and lends the contents of `answer` to `take`.
-    pub fn finish<T: Pod, R>(mut self, answer: &Buffer, take: impl FnOnce(&[T]) -> R) -> Result<R> {
+    pub fn finish<T: Pod, R>(self, answer: &Buffer, take: impl FnOnce(&[T]) -> R) -> Result<R> {
         let gpu = self.gpu;
         let length = answer.0.size();
         let marker = gpu.buffer_with(&COMPLETION_MARKER)?;
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let staging = gpu.allocate(length as usize + COMPLETION_MARKER.len(), usage)?;
-        self.encoder.copy_buffer_to_buffer(&answer.0, 0, &staging, 0, length);
-        self.encoder.copy_buffer_to_buffer(&marker.0, 0, &staging, length, marker.0.size());
-        gpu.queue.submit([self.encoder.finish()]);
+        let mut encoder = gpu.encode(&self.commands);
+        encoder.copy_buffer_to_buffer(&answer.0, 0, &staging, 0, length);
+        encoder.copy_buffer_to_buffer(&marker.0, 0, &staging, length, marker.0.size());
+        gpu.queue.submit([encoder.finish()]);
 
         let (sender, receiver) = oneshot_channel();
         staging.map_async(wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));

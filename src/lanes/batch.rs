@@ -2,10 +2,11 @@
 
 use super::Lane;
 use super::atlas::Atlas;
-use super::probes::{self, ProbeTable};
+use super::noise_tables::NoiseTables;
 use super::samples::{self, SampleLayout};
 use super::table::{LaneRecord, LaneTable, StripShape};
-use crate::gpu::{Buffer, Gpu, Plane, Recording, shader};
+use crate::gpu::{Buffer, Gpu, Kernel, Plane, Recording, shader};
+use crate::noise::Probe;
 use crate::{Image, Prior, Result};
 
 const TEXEL_BYTES: usize = 16;
@@ -27,6 +28,8 @@ pub(crate) struct Sums {
     pub fit_distance: f64,
     /// ‖y − x′‖²
     pub error: f64,
+    /// ‖y − Ax′‖²
+    pub fit_error: f64,
     /// From a solver that knows it.
     pub known_df: f64,
 }
@@ -40,19 +43,27 @@ impl std::ops::AddAssign for Sums {
         self.distance += other.distance;
         self.fit_distance += other.fit_distance;
         self.error += other.error;
+        self.fit_error += other.fit_error;
         self.known_df += other.known_df;
     }
 }
 
-/// The bytes of device memory that a batch needs if its solver keeps `solver_planes` planes.
-/// `None` if the lanes are past the device's limits.
-pub(crate) fn footprint(gpu: &Gpu, lanes: &[Lane], solver_planes: usize) -> Option<usize> {
+/// The bytes of device memory that a batch needs if its solver keeps `solver_planes` planes,
+/// and its widest plane or buffer is worth `widening` planes. `None` if the lanes are past the device's limits.
+pub(crate) fn footprint(
+    gpu: &Gpu,
+    lanes: &[Lane],
+    solver_planes: usize,
+    widening: usize,
+) -> Option<usize> {
     let atlas = Atlas::pack(lanes, gpu.max_plane_side());
     let sample_bytes = SampleLayout::of(lanes).bytes;
-    let fits = atlas.texels.max(atlas.rows) <= gpu.max_plane_side()
-        && sample_bytes <= gpu.max_buffer_bytes();
+    let plane_bytes = atlas.texels * atlas.rows * TEXEL_BYTES;
+    let fits = (widening * atlas.texels).max(atlas.rows) <= gpu.max_plane_side()
+        && sample_bytes <= gpu.max_buffer_bytes()
+        && (widening == 1 || widening * plane_bytes <= gpu.max_buffer_bytes());
     // One more plane holds the data, and the samples have a copy while they travel.
-    fits.then(|| atlas.texels * atlas.rows * TEXEL_BYTES * (solver_planes + 1) + 2 * sample_bytes)
+    fits.then(|| plane_bytes * (solver_planes + 1) + 2 * sample_bytes)
 }
 
 pub(crate) struct Batch<'a> {
@@ -63,9 +74,10 @@ pub(crate) struct Batch<'a> {
     pub data: Plane,
     /// Every lane, in order.
     pub table: LaneTable,
+    pub samples: Buffer,
+    pub noise_tables: Buffer,
     atlas: Atlas,
     records: Vec<LaneRecord>,
-    samples: Buffer,
 }
 
 impl<'a> Batch<'a> {
@@ -77,11 +89,14 @@ impl<'a> Batch<'a> {
     ) -> Result<(Self, Recording<'a>)> {
         let atlas = Atlas::pack(lanes, gpu.max_plane_side());
         let layout = SampleLayout::of(lanes);
-        let mut probes = ProbeTable::default();
+        let mut tables = NoiseTables::default();
         let mut records: Vec<LaneRecord> = Vec::with_capacity(lanes.len());
         for (index, lane) in lanes.iter().enumerate() {
             records.push(LaneRecord::new(lane, atlas.origins[index], layout.first_bytes[index]));
-            records[index].first_probe_quad = probes.place(lane);
+            records[index].first_probe_quad =
+                lane.probe.map_or(0, |probe| tables.place(&probe.quads));
+            records[index].first_band_quad =
+                lane.band_noise.map_or(0, |noise| tables.place(&noise.0));
         }
         let batch = Self {
             gpu,
@@ -90,16 +105,31 @@ impl<'a> Batch<'a> {
             data: gpu.plane(atlas.texels, atlas.rows)?,
             table: LaneTable::new(gpu, strips, records.clone())?,
             samples: gpu.buffer_with(&layout.gather())?,
+            noise_tables: tables.upload(gpu)?,
             atlas,
             records,
         };
         let kernel = strips.kernel("lane_load", shader!("lane_load"));
-        let kernel = samples::link(lanes[0].image, probes::link(kernel));
+        let kernel = batch
+            .link_samples(kernel)
+            .include(shader!("shared/probe"))
+            .include(shader!("shared/curve"))
+            .constant("PROBE_SIDE", Probe::SIDE);
         let mut work = gpu.record();
-        let probes = probes.upload(gpu)?;
-        let bindings = [(&batch.samples).into(), (&batch.data).into(), (&probes).into()];
+        let bindings =
+            [(&batch.samples).into(), (&batch.data).into(), (&batch.noise_tables).into()];
         batch.table.dispatch(&mut work, &kernel, &bindings, &[]);
         Ok((batch, work))
+    }
+
+    /// Lets `kernel` read `samples`.
+    pub fn link_samples(&self, kernel: Kernel) -> Kernel {
+        samples::link(self.lanes[0].image, kernel)
+    }
+
+    /// In texels and rows.
+    pub fn plane_size(&self) -> [usize; 2] {
+        [self.atlas.texels, self.atlas.rows]
     }
 
     /// A plane of zeros with room for every lane.
@@ -113,6 +143,43 @@ impl<'a> Batch<'a> {
         LaneTable::new(self.gpu, self.strips, records)
     }
 
+    /// Every lane, in planes whose sides have been halved this often.
+    pub fn halved_table(&self, strips: StripShape, halvings: usize) -> Result<LaneTable> {
+        let halve = |pair: [i32; 2]| pair.map(|length| length >> halvings);
+        let halved = |&record: &LaneRecord| LaneRecord {
+            origin: halve(record.origin),
+            size: halve(record.size),
+            ..record
+        };
+        LaneTable::new(self.gpu, strips, self.records.iter().map(halved).collect())
+    }
+
+    /// The wanted lanes, each with its guide for a partner.
+    pub fn guided_table(
+        &self,
+        strips: StripShape,
+        is_wanted: impl Fn(&Lane) -> bool,
+    ) -> Result<LaneTable> {
+        let records = self.paired(|index| self.lanes[index].guide_distance).zip(self.lanes);
+        LaneTable::new(
+            self.gpu,
+            strips,
+            records.filter(|pair| is_wanted(pair.1)).map(|pair| pair.0).collect(),
+        )
+    }
+
+    /// Every lane, with the partner that `partner_distance` gives for its index.
+    pub fn paired_table(&self, partner_distance: impl Fn(usize) -> usize) -> Result<LaneTable> {
+        LaneTable::new(self.gpu, self.strips, self.paired(partner_distance).collect())
+    }
+
+    fn paired(&self, distance: impl Fn(usize) -> usize) -> impl Iterator<Item = LaneRecord> {
+        let pair = move |(index, record): (usize, &LaneRecord)| {
+            record.paired_with(self.records[index - distance(index)])
+        };
+        self.records.iter().enumerate().map(pair)
+    }
+
     /// Each lane's sums, against the partner that `partner_distance` gives for its index.
     pub fn measure(
         &self,
@@ -120,12 +187,8 @@ impl<'a> Batch<'a> {
         [solution, fit]: [&Plane; 2],
         partner_distance: impl Fn(usize) -> usize,
     ) -> Result<Vec<Sums>> {
-        const SUMS: usize = 7;
-        let mut records = self.records.clone();
-        for (index, record) in records.iter_mut().enumerate() {
-            record.pair_with(self.records[index - partner_distance(index)]);
-        }
-        let table = LaneTable::new(self.gpu, self.strips, records)?;
+        const SUMS: usize = 8;
+        let table = self.paired_table(partner_distance)?;
         let kernel = prior.link(self.strips.kernel("lane_measure", shader!("lane_measure")));
         let kernel = kernel.constant("SUMS", SUMS).constant("PENALISES_VALUES", prior.is_filter());
         let strip_sums = table.strip_sums(self.gpu)?;
@@ -133,7 +196,16 @@ impl<'a> Batch<'a> {
         let bindings = [(&self.data).into(), solution.into(), fit.into(), (&strip_sums).into()];
         table.dispatch(&mut work, &kernel, &bindings, &[]);
         let named = |sums: [f64; SUMS]| {
-            let [residual, penalty, noisy_pixels, covariance, distance, fit_distance, error] = sums;
+            let [
+                residual,
+                penalty,
+                noisy_pixels,
+                covariance,
+                distance,
+                fit_distance,
+                error,
+                fit_error,
+            ] = sums;
             Sums {
                 residual,
                 penalty,
@@ -142,6 +214,7 @@ impl<'a> Batch<'a> {
                 distance,
                 fit_distance,
                 error,
+                fit_error,
                 known_df: 0.0,
             }
         };

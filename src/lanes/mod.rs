@@ -2,7 +2,7 @@
 
 mod atlas;
 mod batch;
-mod probes;
+mod noise_tables;
 mod samples;
 mod table;
 #[cfg(test)]
@@ -11,7 +11,7 @@ mod tests;
 pub(crate) use batch::{Batch, Sums, footprint};
 pub(crate) use table::{LaneTable, StripShape, StripSums};
 
-use crate::noise::Probe;
+use crate::noise::{BandNoise, Probe};
 use crate::operator::Channel;
 use crate::raster::{Image, QUAD, Rect};
 
@@ -51,22 +51,29 @@ pub(crate) struct Lane<'a> {
     /// How many places earlier in the batch the partner is: the lane, with the same core, that
     /// the paired sums compare this one with. 0 for none.
     pub partner_distance: usize,
+    /// For the patch filters: the noise, the weights of their estimates, and how many places
+    /// earlier the lane is whose groups this one uses.
+    pub band_noise: Option<&'a BandNoise>,
+    pub weights: [f64; 4],
+    pub guide_distance: usize,
 }
 
 impl<'a> Lane<'a> {
     pub fn new(image: &'a Image, region: Region, channel: &'a Channel, alpha: f64) -> Self {
         let domain = [region.with_halo.quads(), region.with_halo.height()];
-        let (split_weights, is_inert, probe, partner_distance) = Default::default();
         Self {
             image,
             region,
             domain,
             channel,
             alpha,
-            split_weights,
-            is_inert,
-            probe,
-            partner_distance,
+            split_weights: [0.0; 2],
+            is_inert: false,
+            probe: None,
+            partner_distance: 0,
+            band_noise: None,
+            weights: [0.0; 4],
+            guide_distance: 0,
         }
     }
 

@@ -58,7 +58,9 @@ pub(super) struct LaneRecord {
     pub prior_weight: f32,
     pub first_strip: u32,
     pub strip_rows: i32,
-    pub padding: [u32; 2],
+    pub first_band_quad: u32,
+    pub padding: u32,
+    pub weights: [f32; 4],
 }
 
 impl LaneRecord {
@@ -87,13 +89,16 @@ impl LaneRecord {
             first_sample_word: (first_sample_byte / size_of::<u32>()) as u32,
             first_strip: 0,
             strip_rows: 0,
-            padding: [0; 2],
+            first_band_quad: 0,
+            padding: 0,
+            weights: lane.weights.map(|weight| weight as f32),
         }
     }
 
-    pub fn pair_with(&mut self, partner: Self) {
-        self.partner_origin = [0, 1]
+    pub fn paired_with(self, partner: Self) -> Self {
+        let partner_origin = [0, 1]
             .map(|axis| partner.origin[axis] + partner.core_start[axis] - self.core_start[axis]);
+        Self { partner_origin, ..self }
     }
 }
 
@@ -131,7 +136,11 @@ impl LaneTable {
         bindings: &[Binding],
         arguments: &[u32],
     ) {
-        self.dispatch_flat(self.strips_of_first(self.lanes()), work, kernel, bindings, arguments);
+        self.dispatch_flat(self.strips(), work, kernel, bindings, arguments);
+    }
+
+    pub fn strips(&self) -> usize {
+        self.strips_of_first(self.lanes())
     }
 
     pub(super) fn strips_of_first(&self, lanes: usize) -> usize {
@@ -153,7 +162,7 @@ impl LaneTable {
 
     /// Room for `N` sums per strip.
     pub fn strip_sums<const N: usize>(&self, gpu: &Gpu) -> Result<StripSums<N>> {
-        gpu.buffer(self.strip_starts[self.lanes()] * N * size_of::<f32>()).map(StripSums)
+        gpu.buffer(self.strips() * N * size_of::<f32>()).map(StripSums)
     }
 
     /// Finishes `work`, and returns each lane's totals of what it has left in `sums`.
@@ -165,7 +174,7 @@ impl LaneTable {
         let runs_of = |ends: &[usize]| (ends[0] as u32..ends[1] as u32).step_by(STRIPS_PER_RUN);
         let mut run_starts: Vec<u32> = self.strip_starts.windows(2).flat_map(runs_of).collect();
         let count = run_starts.len() * N;
-        run_starts.push(self.strip_starts[self.lanes()] as u32);
+        run_starts.push(self.strips() as u32);
 
         let run_starts = work.gpu().buffer_with(&run_starts)?;
         let run_sums = work.gpu().buffer(count * size_of::<f32>())?;

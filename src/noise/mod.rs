@@ -6,11 +6,13 @@ mod curve;
 mod departure;
 mod estimate;
 mod model;
+mod power;
 mod probe;
 mod synthetic;
 
 pub(crate) use estimate::models;
 pub(crate) use model::NoiseModel;
 pub use model::{Noise, NoiseReport};
+pub(crate) use power::{BandNoise, Power, SCALES};
 pub(crate) use probe::Probe;
 pub use synthetic::{add_blur, add_noise, sigma_for_bsnr};

@@ -65,6 +65,11 @@ impl NoiseModel {
         self.variance.knots.len() == 1
     }
 
+    /// The share by which its variance in some band, or at some brightness, may well be off.
+    pub fn doubt(&self) -> f64 {
+        if self.is_white() && self.is_even() { 0.03 } else { 0.2 }
+    }
+
     /// The variance, less `weight` times the share that is clipped.
     pub fn variance_after_clipping(&self, weight: f64) -> Curve {
         let at = |x| self.variance.at(x) * (1.0 - weight * self.clipped.at(x)).max(0.1);

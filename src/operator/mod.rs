@@ -17,7 +17,6 @@ pub(crate) use dct::BlockDct;
 pub(crate) use fft::{fast_length, is_fast_length};
 pub use psf::Psf;
 pub use transfer::Transfer;
-pub(crate) use transfer::white;
 
 /// What lies beyond the edge of a blurred image.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -16,13 +16,13 @@ pub enum Transfer {
 impl Transfer {
     /// The light in `stored`, as floats on the same scale.
     pub fn decode(self, stored: &Image) -> Image {
-        let white = white(stored.sample_type());
+        let white = stored.sample_type().white();
         stored.map_colours(SampleType::F32, |value| white * self.light(value / white))
     }
 
     /// Undoes [`Transfer::decode`] of an image of this type, and returns floats.
     pub fn encode(self, light: &Image, stored: SampleType) -> Image {
-        let white = white(stored);
+        let white = stored.white();
         light.map_colours(SampleType::F32, |value| white * self.stored(value / white))
     }
 
@@ -42,8 +42,4 @@ impl Transfer {
             Self::Srgb => 1.055 * light.powf(2.4_f64.recip()) - 0.055,
         }
     }
-}
-
-pub(crate) fn white(sample_type: SampleType) -> f64 {
-    sample_type.max_value().unwrap_or(1.0)
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Prior {
-    /// The best prior for the problem, which is `tv`
+    /// Groups of similar patches, `dct` and `tv`, mixed by the risk estimate
     #[default]
     Auto,
     /// Total variation: the sum of the gradient's lengths
@@ -19,6 +19,8 @@ pub enum Prior {
     ElasticNet,
     /// ‖c‖₁ of the coefficients c in a basis
     L1,
+    /// Few coefficients in a sliding DCT: a threshold at three scales, and then a weighted ridge
+    Dct,
     /// ½‖x − mean‖²
     Tikhonov,
     /// ½‖∇x‖²
@@ -44,8 +46,9 @@ pub enum Basis {
 }
 
 impl Prior {
+    /// The penalty that the iterative solvers use.
     pub(crate) fn resolved(self) -> Self {
-        if self == Self::Auto { Self::Tv } else { self }
+        if matches!(self, Self::Auto | Self::Dct) { Self::Tv } else { self }
     }
 
     pub(crate) fn is_tv(self) -> bool {

@@ -110,13 +110,21 @@ impl Image {
         Self::new(shape, Samples::from_values(sample_type, values))
     }
 
-    /// The same numbers in another type. Integers round.
+    /// The same numbers in another type. Integers round, and alpha keeps its opacity.
     ///
     /// # Errors
     /// [`Error::InvalidImage`] if the type cannot hold them.
     pub fn converted(&self, sample_type: SampleType) -> Result<Self> {
         self.check_fits(sample_type)?;
-        Ok(self.map_colours(sample_type, |value| value))
+        let values = self.values().zip((0..self.shape.layout.channels()).cycle());
+        let values = values.map(|(value, channel)| self.alpha_factor(channel, sample_type) * value);
+        Self::from_values(self.shape, sample_type, values)
+    }
+
+    /// Keeps an opacity the same share of the most that a type has. 1 for a colour.
+    pub(crate) fn alpha_factor(&self, channel: usize, to: SampleType) -> f64 {
+        let is_alpha = channel == self.shape.layout.colours();
+        if is_alpha { to.white() / self.sample_type().white() } else { 1.0 }
     }
 
     /// Values may neither leave the type's range nor shrink to a level or two.
@@ -132,7 +140,10 @@ impl Image {
             _ => wanted.range().unwrap_or([f32::MIN.into(), f32::MAX.into()]),
         };
         let (mut low, mut high) = (f64::MAX, f64::MIN);
-        for value in self.values() {
+        let colours = self.shape.layout.colours();
+        for value in
+            Rect::whole(self.shape).positions().flat_map(|(x, y)| self.pixel(x, y).take(colours))
+        {
             if value.is_finite() {
                 (low, high) = (low.min(value), high.max(value));
             } else if !wanted.is_float() {
@@ -147,7 +158,7 @@ impl Image {
         Ok(())
     }
 
-    /// Applies `change` to every sample but alpha.
+    /// Applies `change` to every sample but alpha, which is left as it is.
     pub(crate) fn map_colours(&self, to: SampleType, change: impl Fn(f64) -> f64) -> Self {
         let layout = self.shape.layout;
         let is_colour = (0..layout.channels()).map(|channel| channel < layout.colours()).cycle();

@@ -49,6 +49,11 @@ impl SampleType {
     pub fn max_value(self) -> Option<f64> {
         self.range().map(|[_, highest]| highest)
     }
+
+    /// The value of white and of full opacity.
+    pub(crate) fn white(self) -> f64 {
+        self.max_value().unwrap_or(1.0)
+    }
 }
 
 impl fmt::Display for SampleType {

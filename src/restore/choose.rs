@@ -1,5 +1,6 @@
 //! Running a rule: measuring what each channel's search wants, and finishing on the whole image.
 
+use super::blend::Blend;
 use super::calibration::Choice;
 use super::job::Job;
 use super::tiles::Solution;
@@ -7,7 +8,7 @@ use super::trials::{Trial, Trials};
 use super::{ChannelReport, Stage, Strength, Warning};
 use crate::operator::Channel;
 use crate::select::{Ending, Grid, Search};
-use crate::{Error, Result, Rule};
+use crate::{Error, Prior, Result, Rule};
 
 /// The share by which an equation may miss on the whole image.
 const EQUATION_TOLERANCE: f64 = 0.005;
@@ -20,7 +21,7 @@ const SUSPECT_MISFIT: f64 = 4.0;
 const LEAST_SIGMA: f64 = 1e-6;
 
 /// Each channel's search, or `None` if it has no noise.
-type Searches = Vec<Option<Search>>;
+pub(super) type Searches = Vec<Option<Search>>;
 
 /// Each channel's chosen α.
 fn alphas(searches: &Searches) -> Vec<f64> {
@@ -45,7 +46,19 @@ impl Job<'_> {
             let alphas: Vec<_> = (0..self.channels.len()).map(alpha).collect();
             return Ok((Choice { rule: Some(rule), ..self.fixed(&alphas)? }, None));
         }
-        let (searches, solution) = self.run_rule(rule)?;
+        let mut searches = self.start_searches(rule);
+        if rule == Rule::Upre && self.problem.name() == Prior::Auto && self.problem.is_denoising() {
+            let blends = Blend::new(self).search(&mut searches)?;
+            let mut choice = self.judge(rule, &searches)?;
+            for (report, blend) in choice.reports.iter_mut().zip(blends) {
+                report.alpha = blend.map_or(0.0, |(alpha, _)| alpha);
+                report.mix = blend.map(|(_, weights)| weights.into());
+            }
+            // The limits of α lie where it hardly matters any more.
+            choice.warnings.retain(|warning| !matches!(warning, Warning::OptimumAtLimit(_)));
+            return Ok((choice, None));
+        }
+        let solution = self.run_rule(rule, &mut searches)?;
         Ok((self.judge(rule, &searches)?, solution))
     }
 
@@ -62,6 +75,7 @@ impl Job<'_> {
             sigma: self.scales(index).sigma,
             noise: self.noise[index].report(channel),
             alpha: alphas[index % alphas.len()],
+            mix: None,
             curve: Vec::new(),
         };
         let reports = self.channels.iter().enumerate().map(report).collect();
@@ -90,26 +104,37 @@ impl Job<'_> {
         Ok(Choice { rule: Some(rule), reports, warnings })
     }
 
-    fn run_rule(&self, rule: Rule) -> Result<(Searches, Option<Solution>)> {
+    fn start_searches(&self, rule: Rule) -> Searches {
         let start = |channel: usize| {
             let has_noise =
                 self.input.survey.varied_pixels > 0.0 && self.noise[channel].sigma > LEAST_SIGMA;
             let scales = self.scales(channel);
-            let grid = || Grid::new(rule, self.problem.prior, self.problem.psf.is_some(), scales);
+            let grid = || {
+                let mut grid =
+                    Grid::new(rule, self.problem.name(), self.problem.psf.is_some(), scales);
+                if self.problem.name() == Prior::Auto {
+                    // Too low a threshold costs far more than too high a one.
+                    grid.guess *= (1.0 + self.noise[channel].doubt()).sqrt();
+                }
+                grid
+            };
             has_noise.then(|| Search::new(rule, scales.sigma, grid()))
         };
-        let mut searches: Searches = (0..self.channels.len()).map(start).collect();
+        (0..self.channels.len()).map(start).collect()
+    }
+
+    fn run_rule(&self, rule: Rule, searches: &mut Searches) -> Result<Option<Solution>> {
         let trials = Trials::new(self, rule);
         // These equations can be checked on the whole image without a twin.
         let is_checked = matches!(rule, Rule::Chi2 | Rule::Discrepancy);
         for _ in 0..if is_checked { MAX_CORRECTIONS } else { 0 } {
-            self.search(&trials, &mut searches)?;
-            let alphas = alphas(&searches);
-            let solved = self.solve_image_if(&alphas, |sums| {
+            self.search(&trials, searches)?;
+            let chosen = self.fixed(&alphas(searches))?.reports;
+            let solved = self.solve_image_if(&chosen, |sums| {
                 let mut is_met = true;
                 for (channel, search) in searches.iter_mut().enumerate() {
                     let whole = trials.statistics(
-                        Trial { channel, alpha: alphas[channel] },
+                        Trial { channel, alpha: chosen[channel].alpha },
                         sums[channel],
                         1.0,
                     );
@@ -119,11 +144,11 @@ impl Job<'_> {
                 is_met
             })?;
             if solved.is_some() {
-                return Ok((searches, solved));
+                return Ok(solved);
             }
         }
-        self.search(&trials, &mut searches)?;
-        Ok((searches, None))
+        self.search(&trials, searches)?;
+        Ok(None)
     }
 
     /// Measures in rounds, all channels together, until no search wants more.

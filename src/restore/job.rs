@@ -5,12 +5,12 @@ use super::options::MIN_MAX_MEMORY;
 use super::prepare::Prepared;
 use super::tiles::Solution;
 use super::{Calibration, Engine, Options, Progress, Restored, Stage, Strength, Warning};
-use crate::lanes::{self, Batch, Lane, Region};
-use crate::noise::{self, NoiseModel};
+use crate::lanes::{Batch, Lane, Region};
+use crate::noise::{self, BandNoise, NoiseModel, Power};
 use crate::operator::Channel;
 use crate::raster::Rect;
 use crate::select::Scales;
-use crate::solver::{Problem, Solved};
+use crate::solver::{Patches, Problem, Solved};
 use crate::{Error, Image, Noise, Result, flux};
 use std::cell::Cell;
 use std::ops::RangeInclusive;
@@ -33,6 +33,8 @@ pub(super) struct Job<'a> {
     pub channels: Vec<Channel>,
     /// One for each channel.
     pub noise: Vec<NoiseModel>,
+    /// The same for the patch filters, if they run.
+    band_noise: Vec<BandNoise>,
     observer: &'a dyn Fn(Progress),
     /// Falls when the device runs out.
     memory_cap: Cell<usize>,
@@ -92,7 +94,10 @@ impl<'a> Job<'a> {
         }
         let noise =
             found.map_or_else(|| noise_models(input, &channels), |found| found.noise.clone());
+        let of_bands =
+            |model: &NoiseModel| BandNoise::new(model, &Power::of_blocks(&model.spectrum));
         Self {
+            band_noise: noise.iter().filter(|_| problem.patches.is_some()).map(of_bands).collect(),
             engine,
             input,
             image,
@@ -119,9 +124,8 @@ impl<'a> Job<'a> {
 
     pub fn restore(&self) -> Result<Restored> {
         let (Choice { rule, reports, mut warnings }, solution) = self.choose()?;
-        let alphas: Vec<_> = reports.iter().map(|report| report.alpha).collect();
         let Solution { image, fit, converged } =
-            solution.map_or_else(|| self.solve_image(&alphas), Ok)?;
+            solution.map_or_else(|| self.solve_image(&reports), Ok)?;
         let is_rounded = image.sample_type() != self.input.depth && !self.input.depth.is_float();
         let exact_flux = is_rounded.then(|| self.input.flux(&image));
         let image = self.input.finish(image)?;
@@ -136,7 +140,7 @@ impl<'a> Job<'a> {
         warnings.extend((!converged).then_some(Warning::NotConverged));
         warnings.extend((self.input.spikes > 0).then_some(Warning::Spikes(self.input.spikes)));
         self.report(Stage::Solve, 1.0);
-        let (prior, residual) = (self.problem.prior, residual.transpose()?);
+        let (prior, residual) = (self.problem.name(), residual.transpose()?);
         Ok(Restored { image, residual, prior, rule, channels: reports, warnings })
     }
 
@@ -171,7 +175,19 @@ impl<'a> Job<'a> {
         let channel = &self.channels[index];
         let lane = Lane::new(self.image, region, channel, self.normalised_alpha(index, alpha));
         let split_weights = problem.split_weights(lane.alpha, channel.contrast);
-        Lane { domain: domain.unwrap_or(lane.domain), split_weights, ..lane }
+        let domain = domain.unwrap_or(lane.domain);
+        let lane = Lane { domain, split_weights, ..lane };
+        problem.patches.map_or(lane, |patches| Lane {
+            domain: Patches::domain(domain),
+            band_noise: Some(&self.band_noise[index]),
+            weights: patches.usual_weights(&self.noise[index]),
+            ..lane
+        })
+    }
+
+    /// How many channels earlier the one is whose groups this channel uses.
+    pub fn guide_distance(&self, channel: usize) -> usize {
+        if self.channels[channel].is_chroma() { channel } else { 0 }
     }
 
     pub fn fits(&self, problem: &Problem, lanes: &[Lane]) -> bool {
@@ -192,6 +208,27 @@ impl<'a> Job<'a> {
         }
         let (batch, loading) = Batch::load(&self.engine.gpu, self.engine.strips, lanes)?;
         take(&batch, problem.solve(&batch, loading, report)?)
+    }
+
+    /// Solves runs of `unit` lanes in as few batches as fit. `take` is told each one's first lane.
+    pub fn solve_in_batches(
+        &self,
+        problem: &Problem,
+        lanes: &[Lane],
+        unit: usize,
+        report: &dyn Fn(f64),
+        mut take: impl FnMut(usize, &Batch, Solved) -> Result<()>,
+    ) -> Result<()> {
+        let mut size = lanes.len();
+        while size > unit && !lanes.chunks(size).all(|batch| self.fits(problem, batch)) {
+            size = (size / unit).div_ceil(2) * unit;
+        }
+        for (first, part) in (0..).step_by(size).zip(lanes.chunks(size)) {
+            let done =
+                |share| report((first as f64 + share * part.len() as f64) / lanes.len() as f64);
+            self.solve(problem, part, done, |batch, solved| take(first, batch, solved))?;
+        }
+        Ok(())
     }
 
     /// Tells the observer that `share` of a stage is done. A stage that is repeated does not
@@ -224,6 +261,6 @@ fn noise_models(input: &Prepared, channels: &[Channel]) -> Vec<NoiseModel> {
 }
 
 fn fits(engine: &Engine, memory_cap: usize, problem: &Problem, lanes: &[Lane]) -> bool {
-    let bytes = lanes::footprint(&engine.gpu, lanes, problem.planes());
+    let bytes = problem.footprint(&engine.gpu, lanes);
     bytes.is_some_and(|bytes| bytes <= memory_cap)
 }

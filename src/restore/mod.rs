@@ -1,5 +1,6 @@
 //! The pipeline: samples → channels → noise → α → final solve → samples.
 
+mod blend;
 mod calibration;
 mod choose;
 mod engine;
@@ -18,4 +19,4 @@ mod working;
 pub use calibration::Calibration;
 pub use engine::Engine;
 pub use options::{Options, Strength};
-pub use outcome::{ChannelReport, Progress, Restored, Stage, Warning};
+pub use outcome::{ChannelReport, Mix, Progress, Restored, Stage, Warning};

@@ -2,7 +2,7 @@
 
 use super::calibration::Findings;
 use crate::error::check_not_negative;
-use crate::solver::Problem;
+use crate::solver::{Patches, Problem};
 use crate::{
     APriori, Basis, Border, Calibration, Channels, Error, Image, Noise, Orientation, Prior, Psf,
     Result, Rule, SampleType, Transfer,
@@ -40,7 +40,7 @@ pub enum Strength {
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Options<'a> {
-    pub(super) prior: Prior,
+    prior: Option<Prior>,
     pub(super) strength: Strength,
     pub(super) noise: Noise,
     pub(super) channels: Channels,
@@ -63,9 +63,9 @@ pub struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    /// Sets the penalty.
-    pub fn prior(self, prior: Prior) -> Self {
-        Self { prior, ..self }
+    /// Sets the penalty. The default is [`Prior::Auto`], or [`Prior::Tv`] if α or a rule is given.
+    pub fn prior(self, prior: impl Into<Option<Prior>>) -> Self {
+        Self { prior: prior.into(), ..self }
     }
 
     /// Sets where α comes from.
@@ -207,7 +207,7 @@ impl<'a> Options<'a> {
     }
 
     fn objection(&self) -> Option<&'static str> {
-        let prior = self.prior;
+        let prior = self.wanted_prior();
         let faults = [
             (
                 self.epsilon.is_some() && prior != Prior::ElasticNet,
@@ -221,6 +221,10 @@ impl<'a> Options<'a> {
             (
                 self.repeats.is_some() && prior != Prior::IteratedTikhonov,
                 "repeats belong to iterated-tikhonov",
+            ),
+            (
+                self.is_nonnegative && prior == Prior::Dct && self.is_denoising(),
+                "dct cannot be kept nonnegative",
             ),
             (self.repeats == Some(0), "repeats must be 1 or more"),
             (
@@ -254,6 +258,10 @@ impl<'a> Options<'a> {
         self.depth.map_or(Ok(()), |depth| image.check_fits(depth))
     }
 
+    fn wanted_prior(&self) -> Prior {
+        self.prior.unwrap_or(if self.strength == Strength::Auto { Prior::Auto } else { Prior::Tv })
+    }
+
     pub(super) fn findings(&self) -> Option<&'a Findings> {
         self.calibration?.0.as_ref()
     }
@@ -274,10 +282,16 @@ impl<'a> Options<'a> {
 
     /// The problem as asked for, before the image has been looked at.
     pub(crate) fn problem<'p>(&self, psf: Option<&'p Psf>) -> Problem<'p> {
+        let prior = self.wanted_prior();
         Problem {
-            prior: self.prior.resolved(),
+            prior: prior.resolved(),
+            patches: match prior {
+                Prior::Dct => Some(Patches::Sliding),
+                Prior::Auto => Some(Patches::Mixed),
+                _ => None,
+            },
             basis: self.basis,
-            epsilon: if self.prior == Prior::ElasticNet {
+            epsilon: if prior == Prior::ElasticNet {
                 self.epsilon.unwrap_or(DEFAULT_EPSILON)
             } else {
                 0.0

@@ -11,7 +11,7 @@ pub struct Restored {
     pub image: Image,
     /// What was removed, y − Ax, as floats, if it was asked for. It has the input's alpha.
     pub residual: Option<Image>,
-    /// The prior that was used; never [`Prior::Auto`].
+    /// The prior that was used.
     pub prior: Prior,
     /// The rule that chose α, unless it was fixed.
     pub rule: Option<Rule>,
@@ -31,11 +31,40 @@ pub struct ChannelReport {
     pub sigma: f64,
     /// How the noise differs from even, white noise.
     pub noise: NoiseReport,
-    /// The strength. Passing these as [`Strength::Fixed`](crate::Strength::Fixed) gives the same
-    /// image again.
+    /// The strength. Unless there is a mix, passing these as
+    /// [`Strength::Fixed`](crate::Strength::Fixed) gives the same image again.
     pub alpha: f64,
+    /// The weights that the risk estimate gave, if it did.
+    pub mix: Option<Mix>,
     /// What the search measured, by rising α. Empty if there was no search.
     pub curve: Vec<CurvePoint>,
+}
+
+/// The share of each estimate in the result of [`Prior::Auto`]. They sum to about 1, and a
+/// negative one moves the result away from that estimate's errors.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Mix {
+    /// The thresholded sliding DCT.
+    pub dct: f64,
+    /// Ridge regression over groups of similar patches.
+    pub groups: f64,
+    /// The same, with the low frequencies of the DCT's coarser scales.
+    pub smoothed_groups: f64,
+    /// Total variation.
+    pub tv: f64,
+}
+
+impl From<[f64; 4]> for Mix {
+    fn from([dct, groups, smoothed_groups, tv]: [f64; 4]) -> Self {
+        Self { dct, groups, smoothed_groups, tv }
+    }
+}
+
+impl From<Mix> for [f64; 4] {
+    fn from(mix: Mix) -> Self {
+        [mix.dct, mix.groups, mix.smoothed_groups, mix.tv]
+    }
 }
 
 /// A reason to doubt a result. `Display` gives a message for users.

@@ -5,12 +5,13 @@ use super::spikes;
 use super::working::Working;
 use crate::raster::{Orientation, Rect, Survey, orientation};
 use crate::solver::Problem;
-use crate::{Border, Error, Image, Noise, Result, SampleType, Samples, Shape, Transfer};
+use crate::{Border, Error, Image, Noise, Prior, Result, SampleType, Samples, Shape, Transfer};
 use rayon::prelude::*;
 use std::borrow::Cow;
 
 /// Context beyond the PSF's reach, where a periodic image is solved by repeating its edges.
 const WRAP_MARGIN: usize = 48;
+const LEAST_PATCHED_SIDE: usize = 12;
 /// Below this mean, rounding may move the flux, so the result is first taken as floats.
 const FEW_COUNTS: f64 = 8.0;
 
@@ -72,13 +73,25 @@ impl<'a> Prepared<'a> {
         }
         problem.fills_holes = !holes.is_empty();
 
+        // A thin image has no patches, and they know no bound.
+        let is_thin = shape.width.min(shape.height) < LEAST_PATCHED_SIDE;
+        if (is_thin && problem.name() == Prior::Auto)
+            || problem.is_nonnegative
+            || !problem.is_denoising()
+        {
+            problem.patches = None;
+        }
+
         let mut margin = [0; 2];
         if options.border == Border::Periodic {
             let is_missing = |(x, y)| original.colour(x, y).is_none();
             problem.has_gaps =
                 problem.fills_holes || Rect::whole(shape).positions().any(is_missing);
             let wrapping = Problem { wraps: true, ..problem };
-            match problem.can_wrap([shape.width, shape.height]) && fits(&wrapping) {
+            match problem.patches.is_none()
+                && problem.can_wrap([shape.width, shape.height])
+                && fits(&wrapping)
+            {
                 true => problem = wrapping,
                 false => margin = problem.reach().map(|reach| reach + WRAP_MARGIN),
             }
@@ -151,7 +164,11 @@ impl<'a> Prepared<'a> {
                 move |(channel, (stored, (before, after)))| {
                     // The working copy may have fewer digits than the sample.
                     let is_changed = is_solved && channel < layout.colours() && before != after;
-                    if is_changed { self.working.back(after) } else { stored }
+                    if is_changed {
+                        self.working.back(after)
+                    } else {
+                        stored * self.original.alpha_factor(channel, self.depth)
+                    }
                 },
             )
         })
@@ -172,7 +189,9 @@ impl<'a> Prepared<'a> {
         let shape = self.original.shape();
         let is_colour = (0..shape.layout.channels()).map(|c| c < shape.layout.colours()).cycle();
         let values = self.original.values().zip(fit).zip(is_colour);
-        let values = values.map(|((y, fit), is_colour)| if is_colour { y - fit } else { y });
+        let opacity = self.original.alpha_factor(shape.layout.colours(), SampleType::F32);
+        let values =
+            values.map(|((y, fit), is_colour)| if is_colour { y - fit } else { y * opacity });
         Image::from_values(shape, SampleType::F32, values)
     }
 }

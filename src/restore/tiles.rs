@@ -1,10 +1,10 @@
 //! Solving the whole image at one α per channel, in as few tiles as fit on the device.
 
-use super::Stage;
 use super::job::Job;
+use super::{ChannelReport, Stage};
 use crate::lanes::{Batch, Lane, Region, Sums};
 use crate::raster::{QUAD, Rect};
-use crate::solver::Solved;
+use crate::solver::{Patches, Solved};
 use crate::{Image, Result};
 
 /// Tiles stop shrinking here. Without a PSF, such a tile fits under the lowest memory cap.
@@ -36,11 +36,10 @@ impl Job<'_> {
         }
     }
 
-    /// `alphas` are in sample units.
-    pub(super) fn solve_image(&self, alphas: &[f64]) -> Result<Solution> {
+    pub(super) fn solve_image(&self, chosen: &[ChannelReport]) -> Result<Solution> {
         let mut solution = self.unsolved();
-        if !self.problem.is_denoising() || alphas.iter().any(|&alpha| alpha > 0.0) {
-            self.solve_tiles(&self.tiles(alphas), alphas, |batch, solved| {
+        if !self.problem.is_denoising() || chosen.iter().any(|channel| channel.alpha > 0.0) {
+            self.solve_tiles(&self.tiles(chosen), chosen, |batch, solved| {
                 solution.take(batch, &solved)
             })?;
         }
@@ -51,13 +50,13 @@ impl Job<'_> {
     /// No image leaves the device before then.
     pub(super) fn solve_image_if(
         &self,
-        alphas: &[f64],
+        chosen: &[ChannelReport],
         mut accept: impl FnMut(&[Sums]) -> bool,
     ) -> Result<Option<Solution>> {
-        let tiles = self.tiles(alphas);
-        let mut totals = vec![Sums::default(); alphas.len()];
+        let tiles = self.tiles(chosen);
+        let mut totals = vec![Sums::default(); chosen.len()];
         let mut result = None;
-        self.solve_tiles(&tiles, alphas, |batch, solved| {
+        self.solve_tiles(&tiles, chosen, |batch, solved| {
             let sums = solved.measure(batch, self.problem.prior, |_| 0)?;
             totals.iter_mut().zip(sums).for_each(|(total, sums)| *total += sums);
             if tiles.len() == 1 && accept(&totals) {
@@ -66,7 +65,7 @@ impl Job<'_> {
             Ok(())
         })?;
         if tiles.len() > 1 && accept(&totals) {
-            result = Some(self.solve_image(alphas)?);
+            result = Some(self.solve_image(chosen)?);
         }
         Ok(result)
     }
@@ -74,43 +73,49 @@ impl Job<'_> {
     fn solve_tiles(
         &self,
         tiles: &[Region],
-        alphas: &[f64],
+        chosen: &[ChannelReport],
         mut take: impl FnMut(&Batch, Solved) -> Result<()>,
     ) -> Result<()> {
         for (index, &tile) in tiles.iter().enumerate() {
             let report =
                 |share| self.report(Stage::Solve, (index as f64 + share) / tiles.len() as f64);
-            let lanes = self.tile_lanes(tile, alphas);
+            let lanes = self.tile_lanes(tile, chosen);
             self.solve(&self.problem, &lanes, report, &mut take)?;
         }
         Ok(())
     }
 
-    fn tile_lanes(&self, tile: Region, alphas: &[f64]) -> Vec<Lane<'_>> {
+    fn tile_lanes(&self, tile: Region, chosen: &[ChannelReport]) -> Vec<Lane<'_>> {
         let domain = self.problem.domain([tile.with_halo.width(), tile.with_halo.height()]);
-        let lane = |(channel, &alpha)| self.lane(&self.problem, tile, domain, channel, alpha);
-        alphas.iter().enumerate().map(lane).collect()
+        let lane = |(channel, chosen): (usize, &ChannelReport)| {
+            let lane = self.lane(&self.problem, tile, domain, channel, chosen.alpha);
+            let weights = chosen.mix.map_or(lane.weights, Into::into);
+            Lane { weights, guide_distance: self.guide_distance(channel), ..lane }
+        };
+        chosen.iter().enumerate().map(lane).collect()
     }
 
-    fn tiles(&self, alphas: &[f64]) -> Vec<Region> {
+    fn tiles(&self, chosen: &[ChannelReport]) -> Vec<Region> {
         let whole = Rect::whole(self.image.shape());
-        let strongest =
-            (0..alphas.len()).map(|c| self.normalised_alpha(c, alphas[c])).fold(0.0, f64::max);
+        let strongest = (0..chosen.len())
+            .map(|c| self.normalised_alpha(c, chosen[c].alpha))
+            .fold(0.0, f64::max);
         // About the number of iterations. Each reaches one pixel, so a seam cannot be felt.
         let reach = (32.0 + 48.0 * strongest).min(256.0) as usize;
+        let reach = if self.problem.patches.is_some() { Patches::REACH } else { reach };
         // An inverse filter reaches several times as far as its PSF.
         let reach = reach + 4 * self.problem.reach()[0].max(self.problem.reach()[1]);
         let mut side = whole.width().max(whole.height());
         loop {
-            let even = |length: usize| length.div_ceil(length.div_ceil(side));
-            let cores =
-                whole.pieces(even(whole.width()).next_multiple_of(QUAD), even(whole.height()));
+            let even =
+                |length: usize| length.div_ceil(length.div_ceil(side)).next_multiple_of(QUAD);
+            let cores = whole.pieces(even(whole.width()), even(whole.height()));
             let region = |core| Region::new(self.image, core, reach.min(side / 2));
             let tiles: Vec<_> = cores.map(region).collect();
             if side <= MIN_SIDE
                 || tiles
                     .iter()
-                    .all(|&tile| self.fits(&self.problem, &self.tile_lanes(tile, alphas)))
+                    .all(|&tile| self.fits(&self.problem, &self.tile_lanes(tile, chosen)))
             {
                 return tiles;
             }

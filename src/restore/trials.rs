@@ -14,7 +14,7 @@ use crate::{Result, Rule};
 const DERIVATIVE_SHARE: f64 = 0.1;
 /// For the risk, a clipped sample counts as this many samples without noise. Clipping narrows
 /// the noise (1.6), and smoothing drags the sample further from a truth beyond the limit.
-const RISK_CLIPPING_WEIGHT: f64 = 1.8;
+pub(super) const RISK_CLIPPING_WEIGHT: f64 = 1.8;
 
 /// One α in one channel.
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ impl<'a> Trials<'a> {
         let windows = Windows::choose(job.image, &job.input.survey, &job.problem, rule);
         let problem = Problem {
             wraps: job.problem.wraps && windows.is_whole_image,
-            is_trial: rule != Rule::Oracle && !rule.compares_solutions(),
+            is_trial: !rule.has_target() && !rule.compares_solutions(),
             ..job.problem
         };
         let knows_df =
@@ -68,7 +68,7 @@ impl<'a> Trials<'a> {
             problem,
             windows,
             probes,
-            family: 1 + twins + usize::from(rule == Rule::Oracle),
+            family: 1 + twins + usize::from(rule.has_target()),
         }
     }
 
@@ -139,24 +139,11 @@ impl<'a> Trials<'a> {
             .iter()
             .flat_map(|&core| trials.iter().map(move |&trial| (core, trial)));
         let lanes: Vec<_> = families.flat_map(|(core, trial)| self.family(core, trial)).collect();
-        let unit = together * self.family;
-        let mut units = lanes.len() / unit;
-        while units > 1
-            && !lanes.chunks(units * unit).all(|batch| self.job.fits(&self.problem, batch))
-        {
-            units = units.div_ceil(2);
-        }
-
         let mut totals = vec![Measured::default(); trials.len()];
-        for (index, part) in lanes.chunks(units * unit).enumerate() {
-            let first = index * units * unit;
-            let done =
-                |share| report((first as f64 + share * part.len() as f64) / lanes.len() as f64);
-            let add = |batch: &Batch, solved| {
-                self.add_up(batch, &solved, first / self.family, together, &mut totals)
-            };
-            self.job.solve(&self.problem, part, done, add)?;
-        }
+        let add = |first, batch: &Batch, solved| {
+            self.add_up(batch, &solved, first / self.family, together, &mut totals)
+        };
+        self.job.solve_in_batches(&self.problem, &lanes, together * self.family, report, add)?;
         Ok(totals)
     }
 
@@ -171,7 +158,7 @@ impl<'a> Trials<'a> {
             alpha,
         );
         let relative = |partner_distance| match self.job.input.reference.as_deref() {
-            Some(image) if self.rule == Rule::Oracle => {
+            Some(image) if self.rule.has_target() => {
                 Lane { image, is_inert: true, partner_distance, ..plain }
             }
             _ => Lane { probe: self.probes.get(channel), partner_distance, ..plain },
@@ -196,7 +183,8 @@ impl<'a> Trials<'a> {
             for other in &sums[1..] {
                 total.covariance += other.covariance / (self.family - 1) as f64;
                 total.distance += other.distance;
-                total.error += other.error;
+                total.error +=
+                    if self.rule == Rule::Oracle { other.error } else { other.fit_error };
             }
         }
         for back in 1..together {
@@ -233,5 +221,12 @@ impl<'a> Trials<'a> {
             error: weight * sums.error * scale * scale,
             ..Statistics::default()
         }
+    }
+}
+
+impl Rule {
+    /// Whether the rule compares solutions with a given image.
+    pub(crate) fn has_target(self) -> bool {
+        matches!(self, Self::Oracle | Self::Subspace)
     }
 }

@@ -21,6 +21,12 @@ const PLAIN: Sampling =
 const PADDED: Sampling =
     Sampling { side: 96, pixels: 64 << 10, covered_multiple: 3, covering_side: 1024 };
 const PADDED_HALO: usize = 12;
+/// Patches cost more, and need more context.
+const PATCHED: Sampling =
+    Sampling { side: 40, pixels: 22 << 10, covered_multiple: 1, covering_side: 40 };
+const PATCHED_HALO: usize = 4;
+/// A large image can spare one pixel in this many for them, up to twice `PLAIN`'s count.
+const PATCHED_SHARE: usize = 16;
 
 /// The oracle is the yardstick for the other rules, and samples more.
 const ORACLE_PIXELS: usize = 256 << 10;
@@ -43,15 +49,23 @@ pub(super) struct Windows {
 impl Windows {
     pub fn choose(image: &Image, survey: &Survey, problem: &Problem, rule: Rule) -> Self {
         let whole = Rect::whole(image.shape());
-        let sampling = if problem.is_plain() { PLAIN } else { PADDED };
-        let budget = if rule == Rule::Oracle { ORACLE_PIXELS } else { sampling.pixels };
+        let (sampling, fixed_halo, most_probes) = match problem.patches {
+            _ if !problem.is_plain() => (PADDED, Some(PADDED_HALO), MAX_PROBES),
+            Some(_) => {
+                let pixels =
+                    (whole.pixels() / PATCHED_SHARE).clamp(PATCHED.pixels, 2 * PLAIN.pixels);
+                (Sampling { pixels, ..PATCHED }, Some(PATCHED_HALO), 3)
+            }
+            None => (PLAIN, None, MAX_PROBES),
+        };
+        let budget = if rule.has_target() { ORACLE_PIXELS } else { sampling.pixels };
         let pixels = |cores: &[Rect]| cores.iter().map(|core| core.pixels()).sum::<usize>().max(1);
         let (cores, weight) = if whole.pixels() <= sampling.covered_multiple * budget {
             (whole.pieces(sampling.covering_side, sampling.covering_side).collect(), 1.0)
         } else {
             let side = sampling.side.max(4 * problem.reach()[0].max(problem.reach()[1]));
             let window =
-                |cell: Rect| if problem.is_plain() { cell } else { around(cell, side, whole) };
+                |cell: Rect| if fixed_halo.is_none() { cell } else { around(cell, side, whole) };
             let cores = stratified(&survey.cells, budget, window);
             let weight = survey.varied_pixels / pixels(&cores) as f64;
             (cores, weight)
@@ -59,9 +73,9 @@ impl Windows {
         let frames = cores.iter().map(|core| core.grown(PADDED_HALO, whole));
         Self {
             weight,
-            probes: (PROBED_PIXELS / pixels(&cores)).clamp(1, MAX_PROBES),
+            probes: (PROBED_PIXELS / pixels(&cores)).clamp(1, most_probes),
             is_whole_image: cores == [whole],
-            fixed_halo: (!problem.is_plain()).then_some(PADDED_HALO),
+            fixed_halo,
             frame: frames
                 .fold([1; 2], |[w, h], frame| [w.max(frame.width()), h.max(frame.height())]),
             cores,

@@ -1,6 +1,6 @@
 //! Between a file's samples and the floats that the device can work on.
 
-use crate::operator::{Units, white};
+use crate::operator::Units;
 use crate::{Error, Image, Result, SampleType, Transfer};
 
 /// Sums of squares of larger samples would overflow, and of smaller ones vanish.
@@ -18,7 +18,7 @@ impl Working {
     /// Types wider than f32 lose a large offset and an extreme scale. `keeps_zero` rules out the
     /// offset.
     pub fn of(image: &Image, transfer: Transfer, keeps_zero: bool) -> Result<Self> {
-        let mut working = Self { units: Units::SAME, transfer, white: white(image.sample_type()) };
+        let mut working = Self { units: Units::SAME, transfer, white: image.sample_type().white() };
         if !matches!(image.sample_type(), SampleType::U32 | SampleType::I32 | SampleType::F64) {
             return Ok(working);
         }

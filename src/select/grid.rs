@@ -42,6 +42,8 @@ impl Grid {
     ) -> Self {
         let relative = (sigma / contrast).min(1.0);
         let (typical, ratio, limits) = match prior {
+            Prior::Auto => (2.7 * sigma, 1.2, 1.5 * sigma..=5.5 * sigma),
+            Prior::Dct if !is_blurred => (2.8 * sigma, 1.25, sigma / 4.0..=8.0 * sigma),
             Prior::Smooth => (10.0 * relative.powi(2), 2.0, 1e-9..=1e4),
             // Past 1, these return the mean.
             Prior::Cutoff | Prior::Landweber => (4.0 * relative.powi(2), 2.0, 1e-9..=1.0),
@@ -70,7 +72,7 @@ impl Grid {
         let negligible = if is_blurred { 5e-5 } else { 5e-4 };
         let first_points = match rule {
             _ if rule.needs_whole_path() => -7..=6,
-            _ if is_blurred => -1..=1,
+            _ if is_blurred || prior == Prior::Auto => -1..=1,
             _ => -2..=1,
         };
         // The error of a PSF acts as noise that cannot be measured. It matters once the

@@ -93,6 +93,7 @@ impl<'a> Admm<'a> {
             solution: admm.splits.pixels().cloned().unwrap_or(x),
             fit,
             tallies: admm.tallies,
+            estimates: None,
             converged,
         })
     }

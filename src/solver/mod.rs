@@ -2,16 +2,20 @@
 
 mod admm;
 mod driver;
+mod patches;
 mod primal_dual;
 mod problem;
 mod splits;
 
+pub(crate) use patches::{Patches, Weights};
 pub(crate) use problem::Problem;
 
 use crate::Prior;
 use crate::Result;
 use crate::gpu::{Plane, Recording};
 use crate::lanes::{Batch, LaneTable, Sums};
+use crate::select::MixSums;
+use patches::ESTIMATES;
 
 trait Solver {
     /// The driver gives up after this many steps.
@@ -31,6 +35,8 @@ pub(crate) struct Solved {
     pub fit: Plane,
     /// What the solver knows of each lane. Empty if nothing.
     tallies: Vec<Tally>,
+    /// What x is a mix of.
+    estimates: Option<[Plane; ESTIMATES]>,
     /// False if some lane ran into the limit on steps.
     pub converged: bool,
 }
@@ -44,6 +50,17 @@ struct Tally {
 }
 
 impl Solved {
+    fn denoised(x: Plane) -> Self {
+        Self { solution: x.clone(), fit: x, tallies: Vec::new(), estimates: None, converged: true }
+    }
+
+    /// Each lane's sums against its partner. Empty unless x is a mix.
+    pub fn measure_mixes(&self, batch: &Batch) -> Result<Vec<MixSums>> {
+        self.estimates
+            .as_ref()
+            .map_or(Ok(Vec::new()), |estimates| patches::measure(batch, estimates))
+    }
+
     /// Each lane's sums, against the partner that `partner_distance` gives for its index.
     pub fn measure(
         &self,

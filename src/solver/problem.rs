@@ -2,9 +2,10 @@
 
 use super::Solved;
 use super::admm::Admm;
+use super::patches::Patches;
 use super::primal_dual::PrimalDual;
-use crate::gpu::Recording;
-use crate::lanes::Batch;
+use crate::gpu::{Gpu, Recording};
+use crate::lanes::{Batch, Lane, footprint};
 use crate::operator::{fast_length, is_fast_length, wavelet};
 use crate::raster::QUAD;
 use crate::{Basis, Prior, Psf, Result};
@@ -16,6 +17,8 @@ const FILTER_PADDING: usize = 32;
 #[derive(Clone, Copy)]
 pub(crate) struct Problem<'a> {
     pub prior: Prior,
+    /// Takes the place of TV in denoising, and otherwise follows it.
+    pub patches: Option<Patches>,
     pub basis: Basis,
     /// 0 unless the prior is the elastic net.
     pub epsilon: f64,
@@ -38,7 +41,12 @@ impl Problem<'_> {
         self.psf.is_none() && !self.fills_holes
     }
 
-    /// Whether it is TV denoising, which needs no transforms.
+    /// The prior as the user knows it.
+    pub fn name(&self) -> Prior {
+        self.patches.map_or(self.prior, Patches::prior)
+    }
+
+    /// Whether it is denoising that needs no Fourier transforms.
     pub fn is_plain(&self) -> bool {
         self.prior.is_tv() && self.is_denoising() && !self.is_nonnegative && !self.wraps
     }
@@ -70,9 +78,13 @@ impl Problem<'_> {
         self.psf.map_or([0; 2], |psf| psf.reach)
     }
 
-    /// Planes that solving allocates.
-    pub fn planes(&self) -> usize {
-        if self.is_plain() { PrimalDual::PLANES } else { Admm::planes(self) }
+    /// The bytes of device memory that these lanes need. `None` if they are past its limits.
+    pub fn footprint(&self, gpu: &Gpu, lanes: &[Lane]) -> Option<usize> {
+        let iterated = if self.is_plain() { PrimalDual::PLANES } else { Admm::planes(self) };
+        match self.patches {
+            Some(_) => footprint(gpu, lanes, iterated + Patches::PLANES, Patches::WIDENING),
+            None => footprint(gpu, lanes, iterated, 1),
+        }
     }
 
     fn size_step(&self) -> usize {
@@ -104,9 +116,12 @@ impl Problem<'_> {
         pending: Recording<'a>,
         report: impl Fn(f64),
     ) -> Result<Solved> {
-        match self.is_plain() {
-            true => PrimalDual::solve(batch, self.prior, pending, report),
-            false => Admm::solve(batch, self, pending, report),
+        match self.patches {
+            Some(patches) if self.is_plain() => {
+                patches.denoise(batch, pending, self.is_trial, report)
+            }
+            _ if self.is_plain() => PrimalDual::solve(batch, self.prior, 1.0, pending, report),
+            _ => Admm::solve(batch, self, pending, report),
         }
     }
 }

@@ -1,0 +1,25 @@
+// Each strip's share of the sums from which the estimates' weights follow (see `MixSums` on the
+// host). With u the change that an estimate makes to the data y, and a prime for the partner:
+// the products ⟨uᵢ, uⱼ⟩, and then ⟨y − y′, uᵢ − u′ᵢ⟩.
+
+@group(0) @binding(6) var<storage, read_write> strip_sums: array<array<vec4f, 5>>;
+
+fn run(index: u32) {
+    let strip = find_strip(index);
+    let lane = strip.lane;
+    var products = mat4x4f();
+    var responses = vec4f();
+    let bottom = min(strip.bottom, lane.core_end.y);
+    for (var at = vec2(strip.first_quad, max(strip.top, lane.core_start.y)); at.y < bottom; at = strip_next(strip, at)) {
+        let y = load_values(data, lane, at);
+        let y_partner = load_partner(data, lane, at);
+        let is_noisy = !is_flat(y_partner, load_partner(data, lane, at + vec2(0, 1)));
+        let counts = !is_void(y) & vec4(is_noisy && contains(lane.core_start, lane.core_end, at));
+        // One column to a pixel.
+        let here = transpose(changes(lane.origin + at, y, counts));
+        let there = transpose(changes(lane.partner_origin + at, y_partner, counts));
+        products += here * transpose(here);
+        responses += (here - there) * difference(y, y_partner);
+    }
+    strip_sums[index] = array(products[0], products[1], products[2], products[3], responses);
+}

@@ -1,0 +1,103 @@
+//! The power spectrum of noise, and the variance that it gives each band of the patch filters.
+
+use super::NoiseModel;
+use super::bands::{BANDS, SIDE};
+use super::curve::Curve;
+use crate::operator::BlockDct;
+use nalgebra::DMatrix;
+use std::f64::consts::PI;
+
+/// Frequencies along each axis of a power spectrum.
+pub(super) const FREQUENCIES: usize = 64;
+/// The scales of the DCT pyramid, and the levels of the Haar transform.
+pub(crate) const SCALES: usize = 3;
+/// The order in which `dct_slide.wgsl` holds frequencies.
+const EVEN_FIRST: [usize; SIDE] = [0, 2, 4, 6, 1, 3, 5, 7];
+/// A clipped sample counts as this many samples without noise.
+const CLIPPING_WEIGHT: f64 = 1.2;
+
+/// Variances by frequency: across by row, and down by column. Their mean is the noise's variance.
+pub(crate) struct Power(pub(super) DMatrix<f64>);
+
+impl Power {
+    /// Of noise whose 8×8 blocks have the given spectrum.
+    ///
+    /// Each band of a block answers to a wide range of frequencies. Richardson-Lucy iterations
+    /// undo that blur and keep the result positive.
+    pub fn of_blocks(spectrum: &[f64; BANDS]) -> Self {
+        const ITERATIONS: usize = 12;
+        let response = responses(&dct_waves(0));
+        let measured = DMatrix::from_column_slice(SIDE, SIDE, spectrum);
+        let back_scale = ((FREQUENCIES / SIDE) as f64).powi(2);
+        let mut power = DMatrix::repeat(FREQUENCIES, FREQUENCIES, 1.0);
+        for _ in 0..if spectrum == &[1.0; BANDS] { 0 } else { ITERATIONS } {
+            let ratios = measured.component_div(&(&response * &power * response.transpose()));
+            power.component_mul_assign(&(response.transpose() * (ratios * back_scale) * &response));
+        }
+        Self(power)
+    }
+
+    /// The variance of each product of two waves: the one across by row, the one down by column.
+    fn variances(&self, waves: &[Vec<f64>]) -> DMatrix<f64> {
+        let response = responses(waves);
+        &response * &self.0 * response.transpose()
+    }
+}
+
+/// In radians per pixel.
+fn frequency(index: usize) -> f64 {
+    PI * (index as f64 + 0.5) / FREQUENCIES as f64
+}
+
+/// The share of each frequency's power that reaches each wave.
+fn responses(waves: &[Vec<f64>]) -> DMatrix<f64> {
+    DMatrix::from_fn(waves.len(), FREQUENCIES, |wave, index| {
+        let turn = nalgebra::Complex::new(frequency(index).cos(), frequency(index).sin());
+        let sum =
+            waves[wave].iter().fold(nalgebra::Complex::from(0.0), |sum, tap| sum * turn + tap);
+        sum.norm_sqr() / FREQUENCIES as f64
+    })
+}
+
+/// The DCT's waves on an image that has been halved this often by taking means.
+fn dct_waves(halvings: usize) -> Vec<Vec<f64>> {
+    let (synthesis, width) = (BlockDct::new(SIDE, 1).inverse(), 1 << halvings);
+    let wave = |band| {
+        let taps = synthesis.apply((0..SIDE).map(|index| f64::from(index == band)));
+        (0..SIDE * width).map(|x| taps[x / width] / width as f64).collect()
+    };
+    (0..SIDE).map(wave).collect()
+}
+
+/// What the patch filters know of the noise, as shares of its mean variance. In quads: 16 for
+/// each scale of the DCT, one for each level of the Haar transform, and the curve over brightness.
+#[derive(Debug, Clone)]
+pub(crate) struct BandNoise(pub Vec<[f32; 4]>);
+
+impl BandNoise {
+    pub const HAAR_QUAD: usize = SCALES * BANDS / 4;
+    pub const CURVE_QUAD: usize = Self::HAAR_QUAD + SCALES;
+
+    pub fn new(model: &NoiseModel, power: &Power) -> Self {
+        let mut variances = Vec::new();
+        for halvings in 0..SCALES {
+            let bands = power.variances(&dct_waves(halvings));
+            variances.extend(EVEN_FIRST.iter().flat_map(|&u| EVEN_FIRST.map(|v| bands[(u, v)])));
+        }
+        for level in 0..SCALES {
+            let half = vec![f64::from(2 << level).sqrt().recip(); 1 << level];
+            let wave =
+                |sign: f64| half.iter().copied().chain(half.iter().map(|tap| sign * tap)).collect();
+            let bands = power.variances(&[wave(1.0), wave(-1.0)]);
+            variances.extend([(1, 0), (0, 1), (1, 1), (0, 0)].map(|band| bands[band]));
+        }
+        let variances: Vec<_> = variances.iter().map(|&v| v.max(1e-8) as f32).collect();
+
+        let mut curve = Curve::constant(1.0);
+        if model.sigma > 0.0 {
+            curve = model.variance_after_clipping(CLIPPING_WEIGHT);
+            curve.knots.iter_mut().for_each(|knot| knot.1 /= model.sigma.powi(2));
+        }
+        Self(variances.as_chunks().0.iter().copied().chain(curve.segments()).collect())
+    }
+}

@@ -1,0 +1,175 @@
+//! The default for denoising: searching for α and the weights of the estimates together.
+
+use super::Stage;
+use super::choose::Searches;
+use super::job::Job;
+use super::trials::RISK_CLIPPING_WEIGHT;
+use super::windows::Windows;
+use crate::lanes::{Batch, Lane, Region};
+use crate::noise::Probe;
+use crate::select::{MixPrior, MixSums, Mixed, Search, Statistics};
+use crate::solver::{Patches, Problem, Solved, Weights};
+use crate::{Result, Rule};
+
+/// Thresholds and matches jump, so a small probe would measure mostly that. One this large adds
+/// to the noise, so the risk is taken for the twin, with α raised to match.
+const PROBE_SHARE: f64 = 0.35;
+/// The variance of a twin's noise, as a multiple of the image's.
+const TWIN_VARIANCE: f64 = 1.0 + PROBE_SHARE * PROBE_SHARE;
+
+/// The first round has the usual α in its middle.
+const USUAL_ROW: usize = 1;
+
+/// One α in one channel, in normalised units.
+#[derive(Clone, Default)]
+struct Measured {
+    pixels: f64,
+    penalty: f64,
+    windows: Vec<MixSums>,
+}
+
+pub(super) struct Blend<'a> {
+    job: &'a Job<'a>,
+    problem: Problem<'a>,
+    windows: Windows,
+    probes: Vec<Probe>,
+}
+
+impl<'a> Blend<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        let problem = Problem { is_trial: true, ..job.problem };
+        let probe = |noise| Probe::new(noise, PROBE_SHARE, RISK_CLIPPING_WEIGHT);
+        Self {
+            job,
+            windows: Windows::choose(job.image, &job.input.survey, &problem, Rule::Upre),
+            probes: job.noise.iter().map(probe).collect(),
+            problem,
+        }
+    }
+
+    /// Runs the searches, and returns α and the weights for each channel that has one.
+    pub fn search(&self, searches: &mut Searches) -> Result<Vec<Option<(f64, Weights)>>> {
+        let channels = searches.len();
+        let mut tables = vec![Vec::new(); channels];
+        let mut share_left = 1.0;
+        loop {
+            // Chroma is grouped as luma is, so a step takes all channels, wanted or not.
+            let wanted = |(search, table): (&Option<Search>, &Vec<_>)| -> Vec<_> {
+                let is_worth_more =
+                    |search: &&Search| table.is_empty() || confidence(search, table) > 0.5;
+                search.iter().filter(is_worth_more).flat_map(Search::wanted).collect()
+            };
+            let wanted: Vec<_> = searches.iter().zip(&tables).map(wanted).collect();
+            let alpha = |index: usize| {
+                let chosen =
+                    searches[index % channels].as_ref().map_or(0.0, |search| search.choice().0);
+                wanted[index % channels].get(index / channels).copied().unwrap_or(chosen)
+            };
+            let steps = wanted.iter().map(Vec::len).max().unwrap_or(0);
+            if steps == 0 {
+                let choose = |(search, table): (&Option<Search>, _)| {
+                    Some(cautious_choice(search.as_ref()?, table))
+                };
+                return Ok(searches.iter().zip(tables).map(choose).collect());
+            }
+            let alphas: Vec<_> = (0..steps * channels).map(alpha).collect();
+            let report =
+                |share: f64| self.job.report(Stage::Search, 1.0 - share_left * (1.0 - 0.7 * share));
+            for (index, measured) in self.measure(&alphas, &report)?.iter().enumerate() {
+                let (step, channel) = (index / channels, index % channels);
+                if let Some(&alpha) = wanted[channel].get(step) {
+                    let mixed = Mixed::new(&measured.windows, self.prior(channel, measured.pixels));
+                    let row = Statistics { alpha, ..self.statistics(channel, measured, &mixed) };
+                    searches[channel].iter_mut().for_each(|search| search.add(row));
+                    tables[channel].push((alpha, mixed));
+                }
+            }
+            share_left *= 0.3;
+        }
+    }
+
+    /// `alphas` go round the channels.
+    fn measure(&self, alphas: &[f64], report: &dyn Fn(f64)) -> Result<Vec<Measured>> {
+        let Self { job, problem, windows, probes } = self;
+        let (channels, family) = (job.channels.len(), 1 + windows.probes);
+        let mut lanes = Vec::new();
+        for &core in &windows.cores {
+            let region = Region::new(job.image, core, windows.halo(0.0, 1.0));
+            for (&alpha, channel) in alphas.iter().zip((0..channels).cycle()) {
+                let mut plain =
+                    job.lane(problem, region, None, channel, TWIN_VARIANCE.sqrt() * alpha);
+                plain.guide_distance = family * job.guide_distance(channel);
+                let twin = |partner_distance| Lane {
+                    probe: Some(&probes[channel]),
+                    partner_distance,
+                    ..plain
+                };
+                lanes.extend(std::iter::once(plain).chain((1..family).map(twin)));
+            }
+        }
+        let mut totals = vec![Measured::default(); alphas.len()];
+        let add = |first: usize, batch: &Batch, solved: Solved| {
+            let (sums, mixes) =
+                (solved.measure(batch, problem.prior, |_| 0)?, solved.measure_mixes(batch)?);
+            for (index, (sums, mixes)) in sums.chunks(family).zip(mixes.chunks(family)).enumerate()
+            {
+                let total = &mut totals[(first / family + index) % alphas.len()];
+                total.pixels += sums[0].noisy_pixels;
+                total.penalty += sums[0].penalty;
+                let mut window = MixSums::default();
+                for twin in &mixes[1..] {
+                    window.products += twin.products / (TWIN_VARIANCE * windows.probes as f64);
+                    window.responses +=
+                        twin.responses / (PROBE_SHARE.powi(2) * windows.probes as f64);
+                }
+                total.windows.push(window);
+            }
+            Ok(())
+        };
+        job.solve_in_batches(problem, &lanes, channels * family, report, add)?;
+        Ok(totals)
+    }
+
+    fn prior(&self, channel: usize, pixels: f64) -> MixPrior {
+        let noise = &self.job.noise[channel];
+        MixPrior {
+            usual_weights: Patches::Mixed.usual_weights(noise),
+            variance: noise.sigma.powi(2) * noise.spectrum.iter().copied().fold(0.0, f64::max),
+            energy: pixels * noise.sigma.powi(2),
+            doubt: noise.doubt(),
+        }
+    }
+
+    fn statistics(&self, channel: usize, measured: &Measured, mixed: &Mixed) -> Statistics {
+        let (scale, weight) = (self.job.channels[channel].scale, self.windows.weight);
+        Statistics {
+            pixels: weight * measured.pixels,
+            residual: weight * mixed.residual * scale * scale,
+            penalty: weight * measured.penalty * scale,
+            df: weight
+                * (measured.pixels - mixed.noise_removed / self.job.noise[channel].sigma.powi(2)),
+            ..Statistics::default()
+        }
+    }
+}
+
+/// That the search's α is better than the usual one. `table` is in the order of measuring.
+fn confidence(search: &Search, table: &[(f64, Mixed)]) -> f64 {
+    let distance = |row: &&(f64, Mixed)| (row.0 / search.choice().0).ln().abs();
+    let nearest = table.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+    nearest.map_or(0.0, |row| row.1.confidence_over(&table[USUAL_ROW].1))
+}
+
+/// Goes from the usual α towards the search's as far as the windows agree that it is better.
+fn cautious_choice(search: &Search, mut table: Vec<(f64, Mixed)>) -> (f64, Weights) {
+    let usual = table[USUAL_ROW].0;
+    let alpha = usual * (search.choice().0 / usual).powf(confidence(search, &table));
+    table.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let after = table.partition_point(|row| row.0 <= alpha).clamp(1, table.len() - 1);
+    let ((low, below), (high, above)) = (&table[after - 1], &table[after]);
+    let share = (alpha / low).log(high / low);
+    (
+        alpha,
+        std::array::from_fn(|i| below.weights[i] + share * (above.weights[i] - below.weights[i])),
+    )
+}

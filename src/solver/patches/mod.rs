@@ -1,0 +1,217 @@
+//! Denoising by shrinking the transforms of overlapping patches. Nothing iterates: each stage
+//! makes an estimate, which guides the next.
+
+mod groups;
+mod sliding;
+
+use super::Solved;
+use super::primal_dual::PrimalDual;
+use crate::gpu::{Binding, Buffer, Kernel, Plane, Recording, shader};
+use crate::lanes::{Batch, LaneTable, StripShape};
+use crate::noise::{BandNoise, NoiseModel, SCALES};
+use crate::raster::QUAD;
+use crate::select::MixSums;
+use crate::{Prior, Result};
+use nalgebra::{Matrix4, Vector4};
+use sliding::Pyramid;
+
+/// A lane's texels and rows are multiples of this, so that it can be halved for every scale.
+const SIZE_STEP: usize = 1 << (SCALES - 1);
+/// Strips of 4×4 pixels.
+const CELLS: StripShape = StripShape { quads: 1, max_rows: QUAD, stages: 1 };
+/// Patches are matched on the pilot with this much of the noise put back. On the pilot alone,
+/// those that share its errors would be chosen.
+const MATCHING_WEIGHTS: [f32; ESTIMATES] = [0.4, 0.0, 0.0, 0.0];
+
+/// TV's α, as a share of the threshold.
+const TV_SHARE: f32 = 0.3;
+
+pub(super) const ESTIMATES: usize = 4;
+/// Of the pilot, the ridge, the ridge with the pilot's coarse scales, and TV.
+pub(crate) type Weights = [f64; ESTIMATES];
+
+/// What follows the pilot, which thresholds a sliding DCT at several scales.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patches {
+    /// Ridge regression on the same DCT.
+    Sliding,
+    /// Ridge regression over groups of similar patches, with TV beside it.
+    Mixed,
+}
+
+impl Patches {
+    /// Planes that it allocates, or their worth in buffers.
+    pub const PLANES: usize = 22;
+    /// The width of its widest plane and the size of its buffer, in planes.
+    pub const WIDENING: usize = 4;
+
+    /// Pixels further apart have next to no effect on each other.
+    pub const REACH: usize = 56;
+
+    /// The texels and rows on which a frame is solved.
+    pub fn domain([texels, rows]: [usize; 2]) -> [usize; 2] {
+        [texels.next_multiple_of(SIZE_STEP), rows.next_multiple_of(SIZE_STEP).max(16)]
+    }
+
+    pub fn prior(self) -> Prior {
+        if self == Self::Sliding { Prior::Dct } else { Prior::Auto }
+    }
+
+    /// The weights that serve most images.
+    pub fn usual_weights(self, noise: &NoiseModel) -> Weights {
+        match self {
+            Self::Sliding => [0.0, 0.5, 0.5, 0.0],
+            Self::Mixed if noise.is_white() => [-0.25, 0.8, 0.4, 0.05],
+            // The members of a group share more of such noise.
+            Self::Mixed => [0.15, 0.4, 0.35, 0.1],
+        }
+    }
+
+    /// A trial leaves out the spots, which add little to the risk and much to its scatter.
+    pub(super) fn denoise<'a>(
+        self,
+        batch: &'a Batch,
+        mut work: Recording<'a>,
+        is_trial: bool,
+        report: impl Fn(f64),
+    ) -> Result<Solved> {
+        let stage = Stage::new(batch, &mut work, &batch.data)?;
+        let [pilot, ridge, merged] = self.estimate(&stage, &mut work)?;
+        let mut tv = ridge.clone();
+        if self == Self::Mixed {
+            tv = PrimalDual::solve(batch, Prior::Tv, TV_SHARE, work, report)?.solution;
+            work = batch.gpu.record();
+        }
+        let estimates = [pilot, ridge, merged, tv];
+        let mut x = mix(batch, &mut work, &batch.data, estimates.each_ref(), None)?;
+        if !is_trial {
+            x = stage.refit_spots(&mut work, &x)?;
+        }
+        work.submit();
+        Ok(Solved { estimates: Some(estimates), ..Solved::denoised(x) })
+    }
+
+    fn estimate(self, stage: &Stage, work: &mut Recording) -> Result<[Plane; 3]> {
+        let pyramid = Pyramid::new(stage, work)?;
+        let ridge = match self {
+            Self::Sliding => pyramid.ridge(work)?,
+            Self::Mixed => {
+                let guide = mix(
+                    stage.batch,
+                    work,
+                    &stage.data,
+                    [&pyramid.pilot; ESTIMATES],
+                    Some(MATCHING_WEIGHTS),
+                )?;
+                groups::ridge(stage, work, &pyramid.pilot, &guide)?
+            }
+        };
+        let merged = pyramid.with_coarse_scales(work, &ridge)?;
+        Ok([pyramid.pilot, ridge, merged])
+    }
+}
+
+fn with_estimates(batch: &Batch, label: &'static str, source: &'static str) -> Kernel {
+    kernel(batch.strips, label, source).include(shader!("shared/estimates"))
+}
+
+/// `data` plus the weighted changes that the estimates make. Without `weights`, each lane uses its own.
+fn mix(
+    batch: &Batch,
+    work: &mut Recording,
+    data: &Plane,
+    estimates: [&Plane; ESTIMATES],
+    weights: Option<[f32; ESTIMATES]>,
+) -> Result<Plane> {
+    let result = batch.new_plane()?;
+    let planes = [data].into_iter().chain(estimates).chain([&result]);
+    let bindings: Vec<_> = planes.map(Binding::from).collect();
+    let kernel = with_estimates(batch, "patch_mix", shader!("patch_mix"));
+    batch.table.dispatch(work, &kernel, &bindings, &weights.unwrap_or_default().map(f32::to_bits));
+    Ok(result)
+}
+
+pub(super) fn measure(batch: &Batch, estimates: &[Plane; ESTIMATES]) -> Result<Vec<MixSums>> {
+    let table = batch.paired_table(|lane| batch.lanes[lane].partner_distance)?;
+    let (sums, mut work) = (table.strip_sums(batch.gpu)?, batch.gpu.record());
+    let planes = [&batch.data].into_iter().chain(estimates).map(Binding::from);
+    let bindings: Vec<_> = planes.chain([(&sums).into()]).collect();
+    table.dispatch(
+        &mut work,
+        &with_estimates(batch, "patch_products", shader!("patch_products")),
+        &bindings,
+        &[],
+    );
+    let named = |sums: [f64; 20]| MixSums {
+        products: Matrix4::from_column_slice(&sums[..16]),
+        responses: -Vector4::from_column_slice(&sums[16..]),
+    };
+    Ok(table.reduce(work, &sums)?.into_iter().map(named).collect())
+}
+
+fn kernel(strips: StripShape, label: &'static str, source: &'static str) -> Kernel {
+    let kernel = strips.kernel(label, source).include(shader!("shared/patch"));
+    kernel.constant("HAAR_QUAD", BandNoise::HAAR_QUAD).constant("CURVE_QUAD", BandNoise::CURVE_QUAD)
+}
+
+/// What all stages work with.
+struct Stage<'a> {
+    batch: &'a Batch<'a>,
+    /// Strips of one quad, for kernels that slide down columns.
+    columns: StripShape,
+    /// The lanes in [`CELLS`], each paired with its guide.
+    cells: LaneTable,
+    /// With no void pixel.
+    data: Plane,
+    /// See `patch_noise.wgsl`.
+    levels: Plane,
+    /// Four integers for each pixel of the planes.
+    sums: Buffer,
+    /// Pixels in a row of the planes.
+    pitch: u32,
+}
+
+impl<'a> Stage<'a> {
+    fn new(batch: &'a Batch, work: &mut Recording, data: &Plane) -> Result<Self> {
+        let [texels, rows] = batch.plane_size();
+        let stage = Self {
+            batch,
+            columns: StripShape { quads: 1, max_rows: 2 * batch.strips.max_rows, stages: 1 },
+            cells: batch.guided_table(CELLS, |_| true)?,
+            data: batch.new_plane()?,
+            levels: batch.gpu.plane(texels, rows / QUAD)?,
+            sums: batch.gpu.buffer(QUAD * texels * rows * size_of::<[i32; 4]>())?,
+            pitch: (QUAD * texels) as u32,
+        };
+        let fill = kernel(batch.strips, "patch_fill", shader!("patch_fill"));
+        batch.table.dispatch(work, &fill, &[data.into(), (&stage.data).into()], &[]);
+        let noise = batch.link_samples(kernel(CELLS, "patch_noise", shader!("patch_noise")));
+        let bindings =
+            [(&batch.samples).into(), (&batch.noise_tables).into(), (&stage.levels).into()];
+        stage.cells.dispatch(work, &noise.include(shader!("shared/curve")), &bindings, &[]);
+        Ok(stage)
+    }
+
+    /// Clears `words` of the sums for each pixel at a scale.
+    fn clear_sums(&self, work: &mut Recording, words: usize, scale: usize) {
+        let [texels, rows] = self.batch.plane_size().map(|length| length >> scale);
+        work.clear(&self.sums, QUAD * texels * rows * words * size_of::<i32>());
+    }
+
+    fn refit_spots(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
+        let Self { batch, cells, data, levels, sums, pitch, .. } = self;
+        let result = batch.new_plane()?;
+        self.clear_sums(work, 1, 0);
+        let [levels, y, x] = [levels, data, estimate].map(Binding::from);
+        let bindings = [(&batch.noise_tables).into(), levels, y, x, sums.into()];
+        cells.dispatch(
+            work,
+            &kernel(CELLS, "spot_refit", shader!("spot_refit")).include(shader!("shared/curve")),
+            &bindings,
+            &[*pitch],
+        );
+        let add = kernel(batch.strips, "spot_add", shader!("spot_add"));
+        batch.table.dispatch(work, &add, &[sums.into(), x, (&result).into()], &[*pitch]);
+        Ok(result)
+    }
+}

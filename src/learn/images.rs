@@ -115,6 +115,7 @@ impl Operator {
                 sigma,
                 noise,
                 alpha: solution.alpha,
+                mix: None,
                 curve: solution.curve,
             }],
             warnings: Vec::new(),

@@ -22,6 +22,6 @@ fn run(index: u32) {
             weights += select(vec4f(), vec4(bitcast<f32>(pair.y)), covers);
             removed += select(vec4f(), vec4(f32(pair.x)), offsets == vec4(3));
         }
-        textureStore(result, lane.origin + at, bitcast<vec4u>(load_quad(data, lane, at) - removed / weights * (lane.alpha / STEPS_PER_ALPHA)));
+        textureStore(result, lane.origin + at, bitcast<vec4u>(load_quad(data, lane, at) - removed / weights * (lane.threshold / STEPS_PER_THRESHOLD)));
     }
 }

@@ -16,6 +16,10 @@
 // Eight pixels in order, or their even frequencies and then their odd ones.
 alias Eight = mat2x4f;
 
+// Overlapping patches average their errors, so they are shrunk less than groups.
+const DCT_RIDGE = 0.7 * RIDGE;
+
+// Cₖ = cos(kπ/16)/2
 const C1 = 0.49039264f;
 const C2 = 0.46193977f;
 const C3 = 0.41573481f;
@@ -55,7 +59,7 @@ fn load_row(plane: texture_2d<u32>, lane: Lane, left: i32, row: i32) -> Eight {
     for (var quad = 0; quad < 3; quad++) { // unrolled
         quads[quad] = load_mirrored(plane, lane, vec2((left >> 2) + quad, row));
     }
-    return Eight(slide(quads[0], quads[1], left & 3), slide(quads[1], quads[2], left & 3)) * per_alpha(lane);
+    return Eight(slide(quads[0], quads[1], left & 3), slide(quads[1], quads[2], left & 3)) * per_threshold(lane);
 }
 
 // Of the patch around this pixel.
@@ -138,6 +142,3 @@ fn run(index: u32) {
         }
     }
 }
-
-// Overlapping patches average their errors, so they are shrunk less than groups.
-const DCT_RIDGE = 0.7 * RIDGE;

@@ -2,7 +2,7 @@
 // 2·half pixels that starts there. Every patch's coefficients are among these.
 //
 // A texel holds one pixel's four bands. Each word has the pilot's coefficient and the data's
-// excess over it, as two halves in units of α.
+// excess over it, as two halves in thresholds.
 //
 // arguments[0]: half.
 
@@ -38,7 +38,7 @@ fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     let half = i32(launch.arguments[0]);
-    let scale = per_alpha(lane) / f32(2 * half);
+    let scale = per_threshold(lane) / f32(2 * half);
     // The last eight rows' sums, newest first.
     var pilots: array<mat2x4f, PATCH_SIDE>;
     var excesses: array<mat2x4f, PATCH_SIDE>;

@@ -34,10 +34,14 @@ fn run(index: u32) {
             for (var quad = 0; quad < 3; quad++) { // unrolled
                 quads[quad] = load_quad(guide, lane, start + vec2(left / 4 + quad, top + PATCH_SIDE - 1));
             }
+            var shifted: array<vec4f, PATCH_SIDE>;
+            for (var x = 0; x < 8; x++) { // unrolled
+                shifted[x] = slide(quads[x / 4], quads[x / 4 + 1], x % 4);
+            }
             var distance = vec4f();
             for (var row = 0; row < 8; row++) { // unrolled
                 for (var x = 0; x < 8; x++) { // unrolled
-                    let change = slide(quads[x / 4], quads[x / 4 + 1], x % 4) - leader[row][x / 4][x % 4];
+                    let change = shifted[x] - leader[row][x / 4][x % 4];
                     distance = fma(change, change, distance);
                 }
                 let older = distances[row];

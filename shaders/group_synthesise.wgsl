@@ -54,7 +54,7 @@ fn run(index: u32) {
             let total = from_above + mat2x4((level + step) / 2, count);
             from_above = mat2x4((level - step) / 2, count);
             if row >= strip.top {
-                let result = load_quad(data, lane, at) - total[0] / total[1] * (lane.alpha / STEPS_PER_ALPHA);
+                let result = load_quad(data, lane, at) - total[0] / total[1] * (lane.threshold / STEPS_PER_THRESHOLD);
                 textureStore(means_out, lane.origin + at, bitcast<vec4u>(select(total[0], result, half == 1)));
                 textureStore(counts_out, lane.origin + at, bitcast<vec4u>(total[1]));
             }

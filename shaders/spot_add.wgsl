@@ -10,7 +10,7 @@ fn run(index: u32) {
     let lane = strip.lane;
     for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
         let steps = sums[pixel_index(lane, at * vec2(4, 1), launch.arguments[0]) / 4];
-        let values = load_quad(estimate, lane, at) + vec4f(steps) * (lane.alpha / STEPS_PER_ALPHA);
+        let values = load_quad(estimate, lane, at) + vec4f(steps) * (lane.threshold / STEPS_PER_THRESHOLD);
         textureStore(result, lane.origin + at, bitcast<vec4u>(values));
     }
 }

@@ -19,7 +19,7 @@ const DIP_WIDTH = 4.5f;
 const DIP_REACH = 12;
 // The ground is a ring of this radius.
 const REACH = 6;
-// In α: how far the fitted spot must stand above its own noise.
+// In thresholds: how far the fitted spot must stand above its own noise.
 const LEAST_SIGNIFICANCE = 1.7f;
 // The most that the ring may rise above its mean, as a share of the peak's height.
 const MOST_UNEVEN = 0.6f;
@@ -89,12 +89,12 @@ fn run(index: u32) {
     let level = max(cell_level(levels, lane, strip_start(strip)), select(0, own_level, all(lane.to_guide == lane.to_lane)));
     // A spot feels the noise of about 4×4 pixels.
     let variance = level * noise_tables[lane.first_band_quad + HAAR_QUAD + 1].w;
-    let is_spot = height < MAX_VALUE && beside <= 0 && ring.z - ground < MOST_UNEVEN * -ground && best.x * per_alpha(lane) > LEAST_SIGNIFICANCE * sqrt(variance);
+    let is_spot = height < MAX_VALUE && beside <= 0 && ring.z - ground < MOST_UNEVEN * -ground && best.x * per_threshold(lane) > LEAST_SIGNIFICANCE * sqrt(variance);
 
     let side = 2 * DIP_REACH + 1;
     for (var step = 0; step < select(0, side * side, is_spot); step++) {
         let offset = vec2(step % side, step / side) - DIP_REACH;
-        let added = best.z * profile(vec4(f32(dot(offset, offset))), best.y).x * per_alpha(lane);
+        let added = best.z * profile(vec4(f32(dot(offset, offset))), best.y).x * per_threshold(lane);
         if contains(vec2i(), lane.size * vec2(4, 1), peak + offset) {
             atomicAdd(&sums[pixel_index(lane, peak + offset, launch.arguments[0])], to_steps(added));
         }

@@ -7,7 +7,6 @@
 // to each side and STAGES rows above and below, and discards them.
 //
 // arguments[0]: iterations done so far. At 0, `x_in` holds y and `p_in` is ignored.
-// arguments[1]: a float that multiplies each lane's α.
 
 @group(0) @binding(1) var data: texture_2d<u32>;
 @group(0) @binding(2) var x_in: texture_2d<u32>;
@@ -67,10 +66,9 @@ fn duality_gap(x: vec4f, misfit: vec4f, gradient: Field, p: Field, alpha: f32) -
 fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
-    let alpha = lane.alpha * bitcast<f32>(launch.arguments[1]);
     var steps: array<vec2f, STAGES>;
     for (var stage = 0u; stage < STAGES; stage++) { // unrolled
-        steps[stage] = step_sizes(launch.arguments[0] + stage, alpha);
+        steps[stage] = step_sizes(launch.arguments[0] + stage, lane.alpha);
     }
     var gap = vec4f();
     var removed = vec4f();
@@ -95,10 +93,10 @@ fn run(index: u32) {
                     here.p.down + steps[stage].y * gradient.down,
                 ));
                 let divergence = p.right - shift_right(p_left, p.right) + p.down - held[stage + 1][quad].p.down;
-                let misfit = here.y - here.x + alpha * divergence;
+                let misfit = here.y - here.x + lane.alpha * divergence;
                 if stage == STAGES - 1 && quad > 0 && quad < QUADS - 1 {
-                    gap += select(vec4f(), duality_gap(here.x, misfit, gradient, p, alpha), is_output);
-                    removed += select(vec4f(), abs(alpha * divergence), is_output);
+                    gap += select(vec4f(), duality_gap(here.x, misfit, gradient, p, lane.alpha), is_output);
+                    removed += select(vec4f(), abs(lane.alpha * divergence), is_output);
                 }
                 p_left = p.right;
                 held[stage][quad] = flowing[quad];

@@ -32,8 +32,10 @@ struct Lane {
     prior_weight: f32,
     first_strip: u32,
     strip_rows: i32,
-    // For the patch filters: the variances of bands, and the weights of the estimates.
+    // For the patch filters: the variances of bands, the threshold for a band of mean variance,
+    // and the weights of the estimates.
     first_band_quad: u32,
+    threshold: f32,
     weights: vec4f,
 }
 @group(0) @binding(0) var<storage, read> lanes: array<Lane>;

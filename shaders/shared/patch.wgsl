@@ -1,21 +1,20 @@
-// What the patch filters share. Their lanes have no void pixels, and α is the threshold for a
-// coefficient of mean variance.
+// What the patch filters share. Their planes have no void pixels, unless they say so.
 
 const PATCH_SIDE = 8;
 // Overlapping estimates are added as integers, so that their order does not matter. This many
-// steps make one α.
-const STEPS_PER_ALPHA = 8192f;
-// In α. No estimate removes more from a coefficient, or the sums could overflow.
+// steps make one threshold.
+const STEPS_PER_THRESHOLD = 8192f;
+// In thresholds. No estimate removes more from a coefficient, or the sums could overflow.
 const MOST_REMOVED = 256f;
 // The weight of the ridge is this share of the squared threshold.
 const RIDGE = 0.14f;
 
-fn per_alpha(lane: Lane) -> f32 {
-    return select(0, 1 / lane.alpha, lane.alpha > 0);
+fn per_threshold(lane: Lane) -> f32 {
+    return select(0, 1 / lane.threshold, lane.threshold > 0);
 }
 
-fn to_steps(in_alphas: f32) -> i32 {
-    return i32(round(clamp(in_alphas, -MOST_REMOVED, MOST_REMOVED) * STEPS_PER_ALPHA));
+fn to_steps(in_thresholds: f32) -> i32 {
+    return i32(round(clamp(in_thresholds, -MOST_REMOVED, MOST_REMOVED) * STEPS_PER_THRESHOLD));
 }
 
 // The place of a pixel in a buffer with `pitch` pixels to a row of the planes.

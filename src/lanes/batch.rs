@@ -96,7 +96,7 @@ impl<'a> Batch<'a> {
             records[index].first_probe_quad =
                 lane.probe.map_or(0, |probe| tables.place(&probe.quads));
             records[index].first_band_quad =
-                lane.band_noise.map_or(0, |noise| tables.place(&noise.0));
+                lane.band_noise.map_or(0, |noise| tables.place(&noise.quads));
         }
         let batch = Self {
             gpu,

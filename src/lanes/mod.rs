@@ -51,9 +51,10 @@ pub(crate) struct Lane<'a> {
     /// How many places earlier in the batch the partner is: the lane, with the same core, that
     /// the paired sums compare this one with. 0 for none.
     pub partner_distance: usize,
-    /// For the patch filters: the noise, the weights of their estimates, and how many places
-    /// earlier the lane is whose groups this one uses.
+    /// For the patch filters: the noise, the threshold, the weights of their estimates, and how
+    /// many places earlier the lane is whose groups this one uses.
     pub band_noise: Option<&'a BandNoise>,
+    pub threshold: f64,
     pub weights: [f64; 4],
     pub guide_distance: usize,
 }
@@ -72,6 +73,7 @@ impl<'a> Lane<'a> {
             probe: None,
             partner_distance: 0,
             band_noise: None,
+            threshold: 0.0,
             weights: [0.0; 4],
             guide_distance: 0,
         }

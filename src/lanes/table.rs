@@ -59,7 +59,7 @@ pub(super) struct LaneRecord {
     pub first_strip: u32,
     pub strip_rows: i32,
     pub first_band_quad: u32,
-    pub padding: u32,
+    pub threshold: f32,
     pub weights: [f32; 4],
 }
 
@@ -90,7 +90,7 @@ impl LaneRecord {
             first_strip: 0,
             strip_rows: 0,
             first_band_quad: 0,
-            padding: 0,
+            threshold: lane.threshold as f32,
             weights: lane.weights.map(|weight| weight as f32),
         }
     }

@@ -3,6 +3,7 @@
 use super::NoiseModel;
 use super::bands::{BANDS, SIDE};
 use super::curve::Curve;
+use crate::Psf;
 use crate::operator::BlockDct;
 use nalgebra::DMatrix;
 use std::f64::consts::PI;
@@ -35,6 +36,27 @@ impl Power {
             power.component_mul_assign(&(response.transpose() * (ratios * back_scale) * &response));
         }
         Self(power)
+    }
+
+    /// After the filter conj(H)/(|H|² + ridge), where H is the transform of `psf`.
+    pub fn deblurred(mut self, psf: &Psf, ridge: f64) -> Self {
+        let [width, height] = psf.size();
+        let taps = DMatrix::from_column_slice(width, height, psf.taps());
+        let waves = |length, wave: fn(f64) -> f64| {
+            DMatrix::from_fn(FREQUENCIES, length, |index, x| wave(frequency(index) * x as f64))
+        };
+        let [by_cos, by_sin] = [f64::cos, f64::sin].map(|wave| waves(width, wave) * &taps);
+        let [cos, sin] = [f64::cos, f64::sin].map(|wave| waves(height, wave).transpose());
+        // The bands of a patch cannot tell the two diagonals apart.
+        let gains = [1.0, -1.0].map(|diagonal| {
+            let (re, im) = (
+                &by_cos * &cos - &by_sin * &sin * diagonal,
+                &by_sin * &cos + &by_cos * &sin * diagonal,
+            );
+            re.zip_map(&im, |re, im| (re * re + im * im) / (re * re + im * im + ridge).powi(2))
+        });
+        self.0.component_mul_assign(&((&gains[0] + &gains[1]) / 2.0));
+        self
     }
 
     /// The variance of each product of two waves: the one across by row, the one down by column.
@@ -72,7 +94,11 @@ fn dct_waves(halvings: usize) -> Vec<Vec<f64>> {
 /// What the patch filters know of the noise, as shares of its mean variance. In quads: 16 for
 /// each scale of the DCT, one for each level of the Haar transform, and the curve over brightness.
 #[derive(Debug, Clone)]
-pub(crate) struct BandNoise(pub Vec<[f32; 4]>);
+pub(crate) struct BandNoise {
+    pub quads: Vec<[f32; 4]>,
+    /// The root of the mean variance, normalised.
+    pub sigma: f64,
+}
 
 impl BandNoise {
     pub const HAAR_QUAD: usize = SCALES * BANDS / 4;
@@ -91,13 +117,17 @@ impl BandNoise {
             let bands = power.variances(&[wave(1.0), wave(-1.0)]);
             variances.extend([(1, 0), (0, 1), (1, 1), (0, 0)].map(|band| bands[band]));
         }
-        let variances: Vec<_> = variances.iter().map(|&v| v.max(1e-8) as f32).collect();
+        let variances: Vec<_> =
+            variances.iter().map(|&v| (v / power.0.mean()).max(1e-8) as f32).collect();
 
         let mut curve = Curve::constant(1.0);
         if model.sigma > 0.0 {
             curve = model.variance_after_clipping(CLIPPING_WEIGHT);
             curve.knots.iter_mut().for_each(|knot| knot.1 /= model.sigma.powi(2));
         }
-        Self(variances.as_chunks().0.iter().copied().chain(curve.segments()).collect())
+        Self {
+            quads: variances.as_chunks().0.iter().copied().chain(curve.segments()).collect(),
+            sigma: model.sigma * power.0.mean().sqrt(),
+        }
     }
 }

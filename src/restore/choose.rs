@@ -47,7 +47,7 @@ impl Job<'_> {
             return Ok((Choice { rule: Some(rule), ..self.fixed(&alphas)? }, None));
         }
         let mut searches = self.start_searches(rule);
-        if rule == Rule::Upre && self.problem.name() == Prior::Auto && self.problem.is_denoising() {
+        if rule == Rule::Upre && self.problem.searched().name() == Prior::Auto {
             let blends = Blend::new(self).search(&mut searches)?;
             let mut choice = self.judge(rule, &searches)?;
             for (report, blend) in choice.reports.iter_mut().zip(blends) {
@@ -110,9 +110,13 @@ impl Job<'_> {
                 self.input.survey.varied_pixels > 0.0 && self.noise[channel].sigma > LEAST_SIGMA;
             let scales = self.scales(channel);
             let grid = || {
-                let mut grid =
-                    Grid::new(rule, self.problem.name(), self.problem.psf.is_some(), scales);
-                if self.problem.name() == Prior::Auto {
+                let mut grid = Grid::new(
+                    rule,
+                    self.problem.searched().name(),
+                    self.problem.psf.is_some(),
+                    scales,
+                );
+                if self.problem.searched().name() == Prior::Auto {
                     // Too low a threshold costs far more than too high a one.
                     grid.guess *= (1.0 + self.noise[channel].doubt()).sqrt();
                 }
@@ -126,7 +130,8 @@ impl Job<'_> {
     fn run_rule(&self, rule: Rule, searches: &mut Searches) -> Result<Option<Solution>> {
         let trials = Trials::new(self, rule);
         // These equations can be checked on the whole image without a twin.
-        let is_checked = matches!(rule, Rule::Chi2 | Rule::Discrepancy);
+        let is_checked = matches!(rule, Rule::Chi2 | Rule::Discrepancy)
+            && self.problem.searched().patches == self.problem.patches;
         for _ in 0..if is_checked { MAX_CORRECTIONS } else { 0 } {
             self.search(&trials, searches)?;
             let chosen = self.fixed(&alphas(searches))?.reports;

@@ -177,12 +177,26 @@ impl<'a> Job<'a> {
         let split_weights = problem.split_weights(lane.alpha, channel.contrast);
         let domain = domain.unwrap_or(lane.domain);
         let lane = Lane { domain, split_weights, ..lane };
-        problem.patches.map_or(lane, |patches| Lane {
-            domain: Patches::domain(domain),
-            band_noise: Some(&self.band_noise[index]),
-            weights: patches.usual_weights(&self.noise[index]),
-            ..lane
+        problem.patches.map_or(lane, |patches| {
+            let noise = &self.band_noise[index];
+            let weights =
+                patches.usual_weights(self.noise[index].is_white(), problem.psf.is_some());
+            let (alpha, threshold) = match problem.is_plain() {
+                true => (Patches::TV_SHARE * lane.alpha, lane.alpha),
+                false => (lane.alpha, Patches::THRESHOLD * noise.sigma),
+            };
+            let domain = Patches::domain(domain);
+            Lane { domain, alpha, threshold, weights, band_noise: Some(noise), ..lane }
         })
+    }
+
+    /// What is left of a channel's noise for the patch filters after deblurring at `alpha`.
+    pub fn deblurred_noise(&self, channel: usize, alpha: f64) -> Option<BandNoise> {
+        let (psf, model) = (self.problem.patches.and(self.problem.psf)?, &self.noise[channel]);
+        let [_, ridge] = self
+            .problem
+            .split_weights(self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
+        Some(BandNoise::new(model, &Power::of_blocks(&model.spectrum).deblurred(psf, ridge)))
     }
 
     /// How many channels earlier the one is whose groups this channel uses.

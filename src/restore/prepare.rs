@@ -11,7 +11,7 @@ use std::borrow::Cow;
 
 /// Context beyond the PSF's reach, where a periodic image is solved by repeating its edges.
 const WRAP_MARGIN: usize = 48;
-const LEAST_PATCHED_SIDE: usize = 12;
+const LEAST_PATCHED_SIDE: usize = 16;
 /// Below this mean, rounding may move the flux, so the result is first taken as floats.
 const FEW_COUNTS: f64 = 8.0;
 
@@ -75,9 +75,8 @@ impl<'a> Prepared<'a> {
 
         // A thin image has no patches, and they know no bound.
         let is_thin = shape.width.min(shape.height) < LEAST_PATCHED_SIDE;
-        if (is_thin && problem.name() == Prior::Auto)
-            || problem.is_nonnegative
-            || !problem.is_denoising()
+        if problem.is_nonnegative
+            || (is_thin && (problem.name() == Prior::Auto || !problem.is_denoising()))
         {
             problem.patches = None;
         }
@@ -88,10 +87,7 @@ impl<'a> Prepared<'a> {
             problem.has_gaps =
                 problem.fills_holes || Rect::whole(shape).positions().any(is_missing);
             let wrapping = Problem { wraps: true, ..problem };
-            match problem.patches.is_none()
-                && problem.can_wrap([shape.width, shape.height])
-                && fits(&wrapping)
-            {
+            match problem.can_wrap([shape.width, shape.height]) && fits(&wrapping) {
                 true => problem = wrapping,
                 false => margin = problem.reach().map(|reach| reach + WRAP_MARGIN),
             }

@@ -76,10 +76,18 @@ impl Job<'_> {
         chosen: &[ChannelReport],
         mut take: impl FnMut(&Batch, Solved) -> Result<()>,
     ) -> Result<()> {
+        let noise = |(channel, chosen): (usize, &ChannelReport)| {
+            self.deblurred_noise(channel, chosen.alpha)
+        };
+        let deblurred: Vec<_> = chosen.iter().enumerate().filter_map(noise).collect();
         for (index, &tile) in tiles.iter().enumerate() {
             let report =
                 |share| self.report(Stage::Solve, (index as f64 + share) / tiles.len() as f64);
-            let lanes = self.tile_lanes(tile, chosen);
+            let mut lanes = self.tile_lanes(tile, chosen);
+            for (lane, noise) in lanes.iter_mut().zip(&deblurred) {
+                lane.band_noise = Some(noise);
+                lane.threshold = Patches::THRESHOLD * noise.sigma;
+            }
             self.solve(&self.problem, &lanes, report, &mut take)?;
         }
         Ok(())
@@ -102,7 +110,10 @@ impl Job<'_> {
             .fold(0.0, f64::max);
         // About the number of iterations. Each reaches one pixel, so a seam cannot be felt.
         let reach = (32.0 + 48.0 * strongest).min(256.0) as usize;
-        let reach = if self.problem.patches.is_some() { Patches::REACH } else { reach };
+        let reach = match self.problem.patches {
+            Some(_) if self.problem.is_plain() => Patches::REACH,
+            _ => reach,
+        };
         // An inverse filter reaches several times as far as its PSF.
         let reach = reach + 4 * self.problem.reach()[0].max(self.problem.reach()[1]);
         let mut side = whole.width().max(whole.height());

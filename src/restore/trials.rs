@@ -46,11 +46,11 @@ struct Measured {
 
 impl<'a> Trials<'a> {
     pub fn new(job: &'a Job, rule: Rule) -> Self {
-        let windows = Windows::choose(job.image, &job.input.survey, &job.problem, rule);
+        let windows = Windows::choose(job.image, &job.input.survey, &job.problem.searched(), rule);
         let problem = Problem {
             wraps: job.problem.wraps && windows.is_whole_image,
             is_trial: !rule.has_target() && !rule.compares_solutions(),
-            ..job.problem
+            ..job.problem.searched()
         };
         let knows_df =
             problem.knows_df() && job.noise.iter().all(|noise| noise.is_white() && noise.is_even());

@@ -1,5 +1,6 @@
 //! Where to look for α, before anything has been solved.
 
+use crate::solver::Patches;
 use crate::{Prior, Rule};
 use std::f64::consts::SQRT_2;
 use std::ops::RangeInclusive;
@@ -42,8 +43,8 @@ impl Grid {
     ) -> Self {
         let relative = (sigma / contrast).min(1.0);
         let (typical, ratio, limits) = match prior {
-            Prior::Auto => (2.7 * sigma, 1.2, 1.5 * sigma..=5.5 * sigma),
-            Prior::Dct if !is_blurred => (2.8 * sigma, 1.25, sigma / 4.0..=8.0 * sigma),
+            Prior::Auto => (Patches::THRESHOLD * sigma, 1.2, 1.5 * sigma..=5.5 * sigma),
+            Prior::Dct => (Patches::THRESHOLD * sigma, 1.25, sigma / 4.0..=8.0 * sigma),
             Prior::Smooth => (10.0 * relative.powi(2), 2.0, 1e-9..=1e4),
             // Past 1, these return the mean.
             Prior::Cutoff | Prior::Landweber => (4.0 * relative.powi(2), 2.0, 1e-9..=1.0),

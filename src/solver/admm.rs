@@ -4,6 +4,7 @@
 //! A spectral filter needs data everywhere, so ADMM first completes them with a smooth solution.
 
 use super::driver::drive;
+use super::patches::{self, Patches};
 use super::splits::{DataSplit, EXTENSION_ALPHA_FACTOR, Phase, PriorSplits, Turn};
 use super::{Problem, Solved, Solver, Tally};
 use crate::gpu::{Kernel, Recording, shader};
@@ -81,12 +82,14 @@ impl<'a> Admm<'a> {
         if !(problem.ends_in_filter() && problem.has_all_data()) {
             converged = drive(batch, &mut admm, work, report)?;
             work = batch.gpu.record();
-            if problem.ends_in_filter() {
+            if problem.ends_in_filter() || problem.patches.is_some() {
                 admm.hand_over_data(&mut work, Phase::Complete)?;
             }
         }
         if let Some(filter) = problem.prior.filter_number().filter(|_| problem.ends_in_filter()) {
             admm.filter(work, [filter, problem.repeats])?;
+        } else if let Some(patches) = problem.patches {
+            admm.refine(work, patches)?;
         }
         let [x, fit] = admm.blur.output;
         Ok(Solved {
@@ -107,6 +110,25 @@ impl<'a> Admm<'a> {
             [&self.batch.data, &self.blur.output[1], &self.blur.input[0]],
             phase,
         );
+        Ok(())
+    }
+
+    /// TV leaves detail in the residual. A step back towards the data returns it, with noise of a
+    /// known spectrum, which the patch filters remove.
+    fn refine(&mut self, mut recording: Recording, patches: Patches) -> Result<()> {
+        let (batch, work) = (self.batch, &mut recording);
+        let kernel = Blur::kernel(batch.strips, shader!("shared/ridge_response"));
+        let unused_traces = batch.table.strip_sums(batch.gpu)?;
+        let tv = patches::copy(batch, work, &self.blur.output[0])?;
+        let mut data = self.blur.input[0].clone();
+        if self.problem.psf.is_some() {
+            self.blur.input[1] = patches::copy(batch, work, &tv)?;
+            self.blur.solve(work, &batch.table, &kernel, &[0], &unused_traces);
+            data = self.blur.output[0].clone();
+        }
+        self.blur.input = [batch.new_plane()?, patches.refine(batch, work, &data, &tv)?];
+        self.blur.solve(work, &batch.table, &kernel, &[1], &unused_traces);
+        recording.submit();
         Ok(())
     }
 

@@ -16,7 +16,6 @@ struct State {
 pub(super) struct PrimalDual<'a> {
     batch: &'a Batch<'a>,
     prior: Prior,
-    alpha_factor: f32,
     kernel: Kernel,
     /// A pass reads one state and writes the other. Every step ends in the first.
     states: [State; 2],
@@ -26,11 +25,9 @@ pub(super) struct PrimalDual<'a> {
 impl<'a> PrimalDual<'a> {
     pub const PLANES: usize = 4;
 
-    /// Solves with each lane's α times `alpha_factor`.
     pub fn solve(
         batch: &'a Batch,
         prior: Prior,
-        alpha_factor: f32,
         pending: Recording<'a>,
         report: impl Fn(f64),
     ) -> Result<Solved> {
@@ -38,8 +35,7 @@ impl<'a> PrimalDual<'a> {
         let kernel = kernel.constant("STAGES", batch.strips.stages);
         let kernel = prior.link(kernel.constant("QUADS", batch.strips.quads + 2));
         let state = || Result::Ok(State { x: batch.new_plane()?, p: batch.new_plane()? });
-        let mut solver =
-            Self { batch, prior, alpha_factor, kernel, states: [state()?, state()?], passes: 0 };
+        let mut solver = Self { batch, prior, kernel, states: [state()?, state()?], passes: 0 };
         let converged = drive(batch, &mut solver, pending, report)?;
         let [State { x, .. }, _] = solver.states;
         Ok(Solved { converged, ..Solved::denoised(x) })
@@ -51,7 +47,7 @@ impl<'a> PrimalDual<'a> {
     /// The gap bounds ½‖x − x*‖², but a hundred times too loosely. The constants are calibrated
     /// to an RMS error near 1 % of σ at the usual α, and 2 % of the image's spread at a huge one.
     fn tolerance(&self, lane: &Lane, removed: f64) -> f64 {
-        let (alpha, area) = (lane.alpha * f64::from(self.alpha_factor), lane.region.with_halo);
+        let (alpha, area) = (lane.alpha, lane.region.with_halo);
         let share = if self.prior == Prior::TvAniso { 0.012 } else { 0.009 };
         // The bound is tighter in one dimension.
         let share = if area.width().min(area.height()) < 16 { share / 16.0 } else { share };
@@ -84,12 +80,7 @@ impl Solver for PrimalDual<'_> {
             let [y, x, p, x_out, p_out] = [data, x, &from.p, &to.x, &to.p].map(Into::into);
             let bindings = [y, x, p, x_out, p_out, (&sums).into()];
             let iterations = self.passes * self.batch.strips.stages;
-            table.dispatch(
-                &mut work,
-                &self.kernel,
-                &bindings,
-                &[iterations, self.alpha_factor.to_bits()],
-            );
+            table.dispatch(&mut work, &self.kernel, &bindings, &[iterations]);
             self.passes += 1;
         }
         let distance = |([gap, removed], &index): ([f64; 2], &usize)| {

@@ -41,6 +41,11 @@ impl Problem<'_> {
         self.psf.is_none() && !self.fills_holes
     }
 
+    /// The problem on which α is searched for. Patches that follow TV play no part in that.
+    pub fn searched(self) -> Self {
+        Self { patches: self.patches.filter(|_| self.is_plain()), ..self }
+    }
+
     /// The prior as the user knows it.
     pub fn name(&self) -> Prior {
         self.patches.map_or(self.prior, Patches::prior)
@@ -88,14 +93,21 @@ impl Problem<'_> {
     }
 
     fn size_step(&self) -> usize {
-        if self.uses_wavelets() { wavelet::SIZE_STEP } else { 1 }
+        match self.patches {
+            Some(_) => Patches::SIZE_STEP,
+            None if self.uses_wavelets() => wavelet::SIZE_STEP,
+            None => 1,
+        }
     }
 
     /// Whether an image of this size can be solved as periodic just as it is.
     pub fn can_wrap(&self, [width, height]: [usize; 2]) -> bool {
         let is_fast =
             |length: usize| is_fast_length(length) && length.is_multiple_of(self.size_step());
-        width.is_multiple_of(QUAD) && is_fast(width / QUAD) && is_fast(height)
+        (self.patches.is_none() || !self.is_denoising())
+            && width.is_multiple_of(QUAD)
+            && is_fast(width / QUAD)
+            && is_fast(height)
     }
 
     /// The texels and rows on which frames up to this size are solved, if all lanes need the same.
@@ -120,7 +132,7 @@ impl Problem<'_> {
             Some(patches) if self.is_plain() => {
                 patches.denoise(batch, pending, self.is_trial, report)
             }
-            _ if self.is_plain() => PrimalDual::solve(batch, self.prior, 1.0, pending, report),
+            _ if self.is_plain() => PrimalDual::solve(batch, self.prior, pending, report),
             _ => Admm::solve(batch, self, pending, report),
         }
     }

@@ -8,23 +8,18 @@ use super::Solved;
 use super::primal_dual::PrimalDual;
 use crate::gpu::{Binding, Buffer, Kernel, Plane, Recording, shader};
 use crate::lanes::{Batch, LaneTable, StripShape};
-use crate::noise::{BandNoise, NoiseModel, SCALES};
+use crate::noise::{BandNoise, SCALES};
 use crate::raster::QUAD;
 use crate::select::MixSums;
 use crate::{Prior, Result};
 use nalgebra::{Matrix4, Vector4};
 use sliding::Pyramid;
 
-/// A lane's texels and rows are multiples of this, so that it can be halved for every scale.
-const SIZE_STEP: usize = 1 << (SCALES - 1);
 /// Strips of 4×4 pixels.
 const CELLS: StripShape = StripShape { quads: 1, max_rows: QUAD, stages: 1 };
 /// Patches are matched on the pilot with this much of the noise put back. On the pilot alone,
 /// those that share its errors would be chosen.
 const MATCHING_WEIGHTS: [f32; ESTIMATES] = [0.4, 0.0, 0.0, 0.0];
-
-/// TV's α, as a share of the threshold.
-const TV_SHARE: f32 = 0.3;
 
 pub(super) const ESTIMATES: usize = 4;
 /// Of the pilot, the ridge, the ridge with the pilot's coarse scales, and TV.
@@ -41,16 +36,22 @@ pub(crate) enum Patches {
 
 impl Patches {
     /// Planes that it allocates, or their worth in buffers.
-    pub const PLANES: usize = 22;
+    pub const PLANES: usize = 24;
     /// The width of its widest plane and the size of its buffer, in planes.
     pub const WIDENING: usize = 4;
 
+    /// A lane's texels and rows are multiples of this, so that it can be halved for every scale.
+    pub const SIZE_STEP: usize = 1 << (SCALES - 1);
+    /// The usual threshold, as a multiple of σ.
+    pub const THRESHOLD: f64 = 2.7;
+    /// The α of the TV that is mixed in, as a share of the threshold.
+    pub const TV_SHARE: f64 = 0.3;
     /// Pixels further apart have next to no effect on each other.
     pub const REACH: usize = 56;
 
     /// The texels and rows on which a frame is solved.
     pub fn domain([texels, rows]: [usize; 2]) -> [usize; 2] {
-        [texels.next_multiple_of(SIZE_STEP), rows.next_multiple_of(SIZE_STEP).max(16)]
+        [texels.next_multiple_of(Self::SIZE_STEP), rows.next_multiple_of(Self::SIZE_STEP).max(16)]
     }
 
     pub fn prior(self) -> Prior {
@@ -58,10 +59,11 @@ impl Patches {
     }
 
     /// The weights that serve most images.
-    pub fn usual_weights(self, noise: &NoiseModel) -> Weights {
+    pub fn usual_weights(self, is_white: bool, follows_tv: bool) -> Weights {
         match self {
             Self::Sliding => [0.0, 0.5, 0.5, 0.0],
-            Self::Mixed if noise.is_white() => [-0.25, 0.8, 0.4, 0.05],
+            Self::Mixed if follows_tv => [0.25, 0.55, 0.05, 0.15],
+            Self::Mixed if is_white => [-0.25, 0.8, 0.4, 0.05],
             // The members of a group share more of such noise.
             Self::Mixed => [0.15, 0.4, 0.35, 0.1],
         }
@@ -79,7 +81,7 @@ impl Patches {
         let [pilot, ridge, merged] = self.estimate(&stage, &mut work)?;
         let mut tv = ridge.clone();
         if self == Self::Mixed {
-            tv = PrimalDual::solve(batch, Prior::Tv, TV_SHARE, work, report)?.solution;
+            tv = PrimalDual::solve(batch, Prior::Tv, work, report)?.solution;
             work = batch.gpu.record();
         }
         let estimates = [pilot, ridge, merged, tv];
@@ -89,6 +91,18 @@ impl Patches {
         }
         work.submit();
         Ok(Solved { estimates: Some(estimates), ..Solved::denoised(x) })
+    }
+
+    /// Denoises `data`, which are TV's solution `tv` after a step back towards the samples.
+    pub(super) fn refine(
+        self,
+        batch: &Batch,
+        work: &mut Recording,
+        data: &Plane,
+        tv: &Plane,
+    ) -> Result<Plane> {
+        let [pilot, ridge, merged] = self.estimate(&Stage::new(batch, work, data)?, work)?;
+        mix(batch, work, data, [&pilot, &ridge, &merged, tv], None)
     }
 
     fn estimate(self, stage: &Stage, work: &mut Recording) -> Result<[Plane; 3]> {
@@ -113,6 +127,10 @@ impl Patches {
 
 fn with_estimates(batch: &Batch, label: &'static str, source: &'static str) -> Kernel {
     kernel(batch.strips, label, source).include(shader!("shared/estimates"))
+}
+
+pub(super) fn copy(batch: &Batch, work: &mut Recording, plane: &Plane) -> Result<Plane> {
+    mix(batch, work, plane, [plane; ESTIMATES], None)
 }
 
 /// `data` plus the weighted changes that the estimates make. Without `weights`, each lane uses its own.

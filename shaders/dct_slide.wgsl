@@ -62,12 +62,18 @@ fn load_row(plane: texture_2d<u32>, lane: Lane, left: i32, row: i32) -> Eight {
     return Eight(slide(quads[0], quads[1], left & 3), slide(quads[1], quads[2], left & 3)) * per_threshold(lane);
 }
 
-// Of the patch around this pixel.
+// Of the patch around this pixel. A coarse patch spans many cells, and takes the mean of four.
 fn level_at(lane: Lane, centre: vec2i) -> f32 {
     let halvings = vec2(launch.arguments[1]);
     let full_size = (lane.size << halvings) / vec2(1, 4);
-    let cell = clamp(((centre << halvings) - 2) >> vec2(2), vec2i(), full_size - 1);
-    return bitcast<f32>(textureLoad(levels, (lane.origin << halvings) / vec2(1, 4) + cell, 0).x);
+    let corners = select(4, 1, halvings.x == 0);
+    var total = 0f;
+    for (var corner = 0; corner < corners; corner++) {
+        let offset = select(vec2(corner & 1, corner >> 1) * 4 - 2, vec2i(), corners == 1);
+        let cell = clamp((((centre + offset) << halvings) - 2) >> vec2(2), vec2i(), full_size - 1);
+        total += bitcast<f32>(textureLoad(levels, (lane.origin << halvings) / vec2(1, 4) + cell, 0).x);
+    }
+    return total / f32(corners);
 }
 
 fn run(index: u32) {

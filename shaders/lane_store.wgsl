@@ -1,11 +1,13 @@
 // Overwrites one region's samples with its solution. The lanes are the region's channels, and
 // only the first one's strips are dispatched. Alpha and void pixels stay as they are.
+// arguments: the lowest and the highest colour, as floats.
 
 @group(0) @binding(2) var solution: texture_2d<u32>;
 
 fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
+    let bounds = bitcast<vec2f>(launch.arguments.xy);
     var channels: array<Lane, LANES>;
     for (var channel = 0; channel < LANES; channel++) {
         channels[channel] = lanes[channel];
@@ -25,7 +27,7 @@ fn run(index: u32) {
         }
         var quad = read_samples(lane, at);
         for (var colour = 0; colour < COLOURS; colour++) {
-            quad[colour] = select(encode(offsets[colour] + lane.centre[colour]), quad[colour], keep);
+            quad[colour] = select(encode(clamp(offsets[colour] + lane.centre[colour], bounds.xxxx, bounds.yyyy)), quad[colour], keep);
         }
         write_samples(lane, at, quad);
     }

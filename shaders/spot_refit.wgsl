@@ -47,7 +47,7 @@ fn run(index: u32) {
     var peak = vec2i();
     var height = -VOID;
     for (var at = strip_start(strip); at.y < strip.bottom; at.y++) {
-        let values = min(load_quad(estimate, lane, at), vec4(MAX_VALUE));
+        let values = load_quad(estimate, lane, at);
         for (var pixel = 0; pixel < 4; pixel++) { // unrolled
             peak = select(peak, vec2(4 * at.x + pixel, at.y), values[pixel] > height);
             height = max(height, values[pixel]);
@@ -64,8 +64,7 @@ fn run(index: u32) {
         let at = corner + vec2(step & 3, step >> 2);
         let radii = squared_radii(at, peak);
         let y = load_mirrored(data, lane, at) - height;
-        let estimated = load_mirrored(estimate, lane, at);
-        let x = select(estimated - height, y, is_void(estimated));
+        let x = load_mirrored(estimate, lane, at) - height;
         let is_inside = radii <= vec4(REACH * REACH);
         let is_ring = is_inside & (radii > vec4((REACH - 1.5) * (REACH - 1.5)));
         ring = vec3(ring.xy + vec2(sum(select(vec4f(), x, is_ring)), sum(vec4f(is_ring))), max(ring.z, highest(select(vec4(-VOID), x, is_ring))));
@@ -89,7 +88,7 @@ fn run(index: u32) {
     let level = max(cell_level(levels, lane, strip_start(strip)), select(0, own_level, all(lane.to_guide == lane.to_lane)));
     // A spot feels the noise of about 4×4 pixels.
     let variance = level * noise_tables[lane.first_band_quad + HAAR_QUAD + 1].w;
-    let is_spot = height < MAX_VALUE && beside <= 0 && ring.z - ground < MOST_UNEVEN * -ground && best.x * per_threshold(lane) > LEAST_SIGNIFICANCE * sqrt(variance);
+    let is_spot = beside <= 0 && ring.z - ground < MOST_UNEVEN * -ground && best.x * per_threshold(lane) > LEAST_SIGNIFICANCE * sqrt(variance);
 
     let side = 2 * DIP_REACH + 1;
     for (var step = 0; step < select(0, side * side, is_spot); step++) {

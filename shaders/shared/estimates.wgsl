@@ -7,7 +7,7 @@
 @group(0) @binding(5) var fourth: texture_2d<u32>;
 
 fn change(estimate: texture_2d<u32>, texel: vec2i, y: vec4f, counts: vec4<bool>) -> vec4f {
-    return select(vec4f(), bitcast<vec4f>(textureLoad(estimate, texel, 0)) - y, counts);
+    return select(vec4f(), difference(bitcast<vec4f>(textureLoad(estimate, texel, 0)), y), counts);
 }
 
 // One column to an estimate.

@@ -81,6 +81,8 @@ pub(crate) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    pub const UNBOUNDED: [f32; 2] = [f32::MIN, f32::MAX];
+
     /// Uploads the lanes' samples, and records the dispatch that turns them into data.
     pub fn load(
         gpu: &'a Gpu,
@@ -221,13 +223,20 @@ impl<'a> Batch<'a> {
         Ok(table.reduce(work, &strip_sums)?.into_iter().map(named).collect())
     }
 
-    /// Writes the solution's core into `output`. The lanes must be one region's channels.
-    pub fn store(&self, solution: &Plane, output: &mut Image) -> Result<()> {
+    /// Writes the solution's core into `output`, with its colours held within `bounds`. The lanes
+    /// must be one region's channels.
+    pub fn store(&self, solution: &Plane, bounds: [f32; 2], output: &mut Image) -> Result<()> {
         let kernel = self.strips.kernel("lane_store", shader!("lane_store"));
         let kernel = samples::link(output, kernel.constant("LANES", self.lanes.len()));
         let mut work = self.gpu.record();
         let bindings = [(&self.samples).into(), solution.into()];
-        self.table.dispatch_flat(self.table.strips_of_first(1), &mut work, &kernel, &bindings, &[]);
+        self.table.dispatch_flat(
+            self.table.strips_of_first(1),
+            &mut work,
+            &kernel,
+            &bindings,
+            &bounds.map(f32::to_bits),
+        );
         work.finish(&self.samples, |packed| samples::scatter(packed, self.lanes[0].region, output))
     }
 }

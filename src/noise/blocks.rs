@@ -80,6 +80,10 @@ impl Blocks {
         colours.map(|&colour| channel.guide(colour)).fold(f64::MAX, f64::min)
     }
 
+    pub fn shows_noise(&self) -> bool {
+        self.clipping_limit.is_some()
+    }
+
     /// The blocks in which noise can be measured.
     pub fn measurable(&self) -> impl Iterator<Item = &Block> {
         let is_clear =

@@ -4,7 +4,7 @@ use super::bands::{BANDS, Spectrum};
 use super::blocks::{Block, Blocks};
 use super::curve::{Curve, bins, mean};
 use super::departure::{self, Correlation};
-use super::{Noise, NoiseModel};
+use super::{Noise, NoiseModel, photons};
 use crate::operator::{BlockDct, Channel};
 use crate::raster::{SampleType, Survey};
 
@@ -25,45 +25,79 @@ pub(crate) fn models(
     );
     let mut models: Vec<NoiseModel> = Vec::new();
     for channel in channels {
+        let of_light = |variance: &dyn Fn(f64) -> f64| growing(survey, channel, variance);
+        let mut photon = None;
         let mut model = match noise {
             Noise::White { sigma } => NoiseModel::white((sigma / channel.scale).min(MAX_SIGMA)),
-            Noise::Camera { gain, read_noise } => camera(gain, read_noise, survey, channel),
-            Noise::Estimated => {
-                let is_patchy = channel.is_chroma() && !models[0].is_white();
-                estimate(
-                    &blocks,
-                    channel,
-                    match (is_blurred, is_patchy) {
-                        (true, _) => Correlation::RuledOut,
-                        (_, true) => Correlation::Patchy,
-                        _ => Correlation::Possible,
-                    },
-                )
+            Noise::Camera { gain, read_noise } => {
+                photon = (read_noise < gain / 2.0).then_some(gain / channel.scale);
+                of_light(&|x| {
+                    (gain * channel.brightness(x).max(0.0) + read_noise.powi(2))
+                        / channel.scale.powi(2)
+                })
             }
+            Noise::Estimated => match photon_gain(&blocks, channel) {
+                Some(gain) => {
+                    photon = Some(gain);
+                    let black = blocks.darkest(channel);
+                    of_light(&|x| gain * (x - black).max(0.0))
+                }
+                None if is_blurred => estimate(&blocks, channel, Correlation::RuledOut),
+                None if channel.is_chroma() && !models[0].is_white() => {
+                    estimate(&blocks, channel, Correlation::Patchy)
+                }
+                None => estimate(&blocks, channel, Correlation::Possible),
+            },
         };
         let variances = blocks.all.iter().map(|block| model.variance.at(block.brightness(channel)));
         model.sigma = match model.variance.knots[..] {
             [_, _, ..] if !blocks.all.is_empty() => mean(variances).sqrt(),
             _ => model.variance.knots[0].1.sqrt(),
         };
-        // An estimate from clipped blocks has the clipping in it already.
-        if noise != Noise::Estimated || blocks.avoids_clipping {
-            model.clipped = clipped_shares(&blocks.all, channel);
+        match photon {
+            Some(photon) => model.photon = photon.min(MAX_SIGMA),
+            // An estimate from clipped blocks has the clipping in it already.
+            None if noise == Noise::Estimated && !blocks.avoids_clipping => {}
+            None => model.clipped = clipped_shares(&blocks.all, channel),
         }
         models.push(model);
     }
     models
 }
 
-fn camera(gain: f64, read_noise: f64, survey: &Survey, channel: &Channel) -> NoiseModel {
+/// White noise whose variance is a straight line over the guide.
+fn growing(survey: &Survey, channel: &Channel, variance: &dyn Fn(f64) -> f64) -> NoiseModel {
     let [darkest, brightest] = survey.extremes().map(|colour| channel.guide(colour));
-    let knot = |x: f64| {
-        let variance = gain * channel.brightness(x).max(0.0) + read_noise * read_noise;
-        (x, (variance / (channel.scale * channel.scale)).min(MAX_SIGMA * MAX_SIGMA))
-    };
+    let knot = |x: f64| (x, variance(x).min(MAX_SIGMA * MAX_SIGMA));
     // The survey may have missed the brightest star.
     let knots = vec![knot(darkest), knot(darkest + 100.0 * (brightest - darkest))];
     NoiseModel { variance: Curve { knots }, ..NoiseModel::white(0.0) }
+}
+
+fn spectra<'a>(
+    blocks: &Blocks,
+    chosen: impl Iterator<Item = &'a Block>,
+    channel: &Channel,
+) -> Vec<Spectrum> {
+    let dct = BlockDct::new(blocks.width, blocks.height);
+    let spectrum = |block: &Block| {
+        let mut energies = dct.apply(block.colours.iter().map(|&colour| channel.value(colour)));
+        energies.iter_mut().for_each(|coefficient| *coefficient *= *coefficient);
+        Spectrum { brightness: block.brightness(channel), energies }
+    };
+    chosen.map(spectrum).collect()
+}
+
+/// Only where many blocks reach black. Brighter counts need no special care.
+fn photon_gain(blocks: &Blocks, channel: &Channel) -> Option<f64> {
+    let clipped = blocks.all.iter().filter(|block| block.clipped_share_in(channel) > 0.02).count();
+    if blocks.width * blocks.height != BANDS
+        || 20 * clipped < blocks.all.len()
+        || !blocks.shows_noise()
+    {
+        return None;
+    }
+    photons::gain(spectra(blocks, blocks.all.iter(), channel), blocks.darkest(channel))
 }
 
 fn clipped_shares(blocks: &[Block], channel: &Channel) -> Curve {
@@ -78,16 +112,10 @@ fn clipped_shares(blocks: &[Block], channel: &Channel) -> Curve {
 }
 
 fn estimate(blocks: &Blocks, channel: &Channel, correlation: Correlation) -> NoiseModel {
-    if blocks.measurable().next().is_none() {
+    if !blocks.shows_noise() {
         return NoiseModel::white(0.0);
     }
-    let dct = BlockDct::new(blocks.width, blocks.height);
-    let spectrum = |block: &Block| {
-        let mut energies = dct.apply(block.colours.iter().map(|&colour| channel.value(colour)));
-        energies.iter_mut().for_each(|coefficient| *coefficient *= *coefficient);
-        Spectrum { brightness: block.brightness(channel), energies }
-    };
-    let spectra: Vec<_> = blocks.measurable().map(spectrum).collect();
+    let spectra = spectra(blocks, blocks.measurable(), channel);
     let even = NoiseModel::white(even_white_variance(&spectra, blocks.width, blocks.height).sqrt());
     if blocks.width * blocks.height != BANDS || even.sigma == 0.0 {
         return even;

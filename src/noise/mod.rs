@@ -6,6 +6,7 @@ mod curve;
 mod departure;
 mod estimate;
 mod model;
+mod photons;
 mod power;
 mod probe;
 mod synthetic;

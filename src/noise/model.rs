@@ -37,6 +37,8 @@ pub(crate) struct NoiseModel {
     pub clipped: Curve,
     /// The variance of each 8×8 DCT coefficient in reading order, with a mean of 1.
     pub spectrum: [f64; BANDS],
+    /// What one photon adds, if single ones can be seen, and else 0.
+    pub photon: f64,
 }
 
 /// The noise of one channel beyond its σ, in sample units.
@@ -54,7 +56,7 @@ pub struct NoiseReport {
 impl NoiseModel {
     pub fn white(sigma: f64) -> Self {
         let variance = Curve::constant(sigma * sigma);
-        Self { sigma, variance, clipped: Curve::constant(0.0), spectrum: [1.0; BANDS] }
+        Self { sigma, variance, clipped: Curve::constant(0.0), spectrum: [1.0; BANDS], photon: 0.0 }
     }
 
     pub fn is_white(&self) -> bool {
@@ -67,7 +69,9 @@ impl NoiseModel {
 
     /// The share by which its variance in some band, or at some brightness, may well be off.
     pub fn doubt(&self) -> f64 {
-        if self.is_white() && self.is_even() { 0.03 } else { 0.2 }
+        // A few photons are far from Gaussian, which the risk estimate takes them to be.
+        let of_photons = (0.3 * (self.photon / self.sigma.max(f64::MIN_POSITIVE)).powi(2)).min(0.8);
+        of_photons + if self.is_white() && self.is_even() { 0.03 } else { 0.2 }
     }
 
     /// The variance, less `weight` times the share that is clipped.

@@ -17,6 +17,9 @@ const EVEN_FIRST: [usize; SIDE] = [0, 2, 4, 6, 1, 3, 5, 7];
 /// A clipped sample counts as this many samples without noise.
 const CLIPPING_WEIGHT: f64 = 1.2;
 
+/// Photons per pixel that are added to the variance, so that a chance few do not pass for detail.
+const STRAY_PHOTONS: f64 = 0.06;
+
 /// Variances by frequency: across by row, and down by column. Their mean is the noise's variance.
 pub(crate) struct Power(pub(super) DMatrix<f64>);
 
@@ -123,7 +126,9 @@ impl BandNoise {
         let mut curve = Curve::constant(1.0);
         if model.sigma > 0.0 {
             curve = model.variance_after_clipping(CLIPPING_WEIGHT);
-            curve.knots.iter_mut().for_each(|knot| knot.1 /= model.sigma.powi(2));
+            curve.knots.iter_mut().for_each(|knot| {
+                knot.1 = (knot.1 + STRAY_PHOTONS * model.photon.powi(2)) / model.sigma.powi(2)
+            });
         }
         Self {
             quads: variances.as_chunks().0.iter().copied().chain(curve.segments()).collect(),

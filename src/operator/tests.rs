@@ -19,15 +19,23 @@ pub(crate) fn run<const N: usize>(
     image: &Image,
     record: impl Fn(&Batch, &mut Recording) -> [Plane; N],
 ) -> [Vec<f64>; N] {
-    let lanes =
-        [Lane::new(image, Region::new(image, Rect::whole(image.shape()), 0), &Channel::PLAIN, 0.0)];
-    let lanes = lanes.map(|lane| Lane { split_weights: [1.0; 2], ..lane });
+    let lane =
+        Lane::new(image, Region::new(image, Rect::whole(image.shape()), 0), &Channel::PLAIN, 0.0);
+    run_lane(gpu, Lane { split_weights: [1.0; 2], ..lane }, record)
+}
+
+pub(crate) fn run_lane<const N: usize>(
+    gpu: &Gpu,
+    lane: Lane,
+    record: impl Fn(&Batch, &mut Recording) -> [Plane; N],
+) -> [Vec<f64>; N] {
+    let lanes = [lane];
     let (batch, mut work) = Batch::load(gpu, StripShape::for_device(gpu), &lanes).unwrap();
     let planes = record(&batch, &mut work);
     work.finish(&gpu.buffer(4).unwrap(), <[u32]>::len).unwrap();
     planes.map(|plane| {
-        let mut output = image.clone();
-        batch.store(&plane, &mut output).unwrap();
+        let mut output = lane.image.clone();
+        batch.store(&plane, Batch::UNBOUNDED, &mut output).unwrap();
         output.values().collect()
     })
 }

@@ -2,6 +2,7 @@
 
 use super::{Rect, SampleType, Samples, with_samples};
 use crate::{Error, Result};
+use rayon::prelude::*;
 use std::fmt;
 
 /// Red, green and blue. A grey pixel has its value in all three.
@@ -167,6 +168,22 @@ impl Image {
             .zip(is_colour)
             .map(|(v, is_colour)| if is_colour { change(v) } else { v });
         Self { shape: self.shape, samples: Samples::from_values(to, values) }
+    }
+
+    /// The lowest and the highest colour sample among the pixels that are not missing.
+    pub(crate) fn extremes(&self) -> [f32; 2] {
+        let widen = |[low, high]: [f32; 2], [other_low, other_high]: [f32; 2]| {
+            [low.min(other_low), high.max(other_high)]
+        };
+        let nothing = [f32::MAX, f32::MIN];
+        let of_row = |y| {
+            (0..self.shape.width)
+                .filter_map(|x| self.colour(x, y))
+                .flatten()
+                .map(|value| [value; 2])
+                .fold(nothing, widen)
+        };
+        (0..self.shape.height).into_par_iter().map(of_row).reduce(|| nothing, widen)
     }
 
     /// Whether no visible pixel has a colour. Solving as grey would erase even one coloured mark.

@@ -133,7 +133,7 @@ impl<'a> Blend<'a> {
     fn prior(&self, channel: usize, pixels: f64) -> MixPrior {
         let noise = &self.job.noise[channel];
         MixPrior {
-            usual_weights: Patches::Mixed.usual_weights(noise.is_white(), false),
+            usual_weights: Patches::Mixed.usual_weights(noise, false),
             variance: noise.sigma.powi(2) * noise.spectrum.iter().copied().fold(0.0, f64::max),
             energy: pixels * noise.sigma.powi(2),
             doubt: noise.doubt(),

@@ -124,7 +124,7 @@ impl<'a> Job<'a> {
 
     pub fn restore(&self) -> Result<Restored> {
         let (Choice { rule, reports, mut warnings }, solution) = self.choose()?;
-        let Solution { image, fit, converged } =
+        let Solution { image, fit, converged, .. } =
             solution.map_or_else(|| self.solve_image(&reports), Ok)?;
         let is_rounded = image.sample_type() != self.input.depth && !self.input.depth.is_float();
         let exact_flux = is_rounded.then(|| self.input.flux(&image));
@@ -179,8 +179,7 @@ impl<'a> Job<'a> {
         let lane = Lane { domain, split_weights, ..lane };
         problem.patches.map_or(lane, |patches| {
             let noise = &self.band_noise[index];
-            let weights =
-                patches.usual_weights(self.noise[index].is_white(), problem.psf.is_some());
+            let weights = patches.usual_weights(&self.noise[index], problem.psf.is_some());
             let (alpha, threshold) = match problem.is_plain() {
                 true => (Patches::TV_SHARE * lane.alpha, lane.alpha),
                 false => (lane.alpha, Patches::THRESHOLD * noise.sigma),
@@ -196,7 +195,8 @@ impl<'a> Job<'a> {
         let [_, ridge] = self
             .problem
             .split_weights(self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
-        Some(BandNoise::new(model, &Power::of_blocks(&model.spectrum).deblurred(psf, ridge)))
+        let noise = BandNoise::new(model, &Power::of_blocks(&model.spectrum).deblurred(psf, ridge));
+        Some(BandNoise { sigma: noise.sigma * self.scales(channel).guard().sqrt(), ..noise })
     }
 
     /// How many channels earlier the one is whose groups this channel uses.

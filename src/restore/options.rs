@@ -226,6 +226,12 @@ impl<'a> Options<'a> {
                 self.is_nonnegative && prior == Prior::Dct && self.is_denoising(),
                 "dct cannot be kept nonnegative",
             ),
+            (
+                prior == Prior::Dct
+                    && self.is_denoising()
+                    && matches!(self.strength, Strength::Rule(Rule::Chi2 | Rule::Ngcv)),
+                "chi2 and ngcv need a penalty, and dct has none",
+            ),
             (self.repeats == Some(0), "repeats must be 1 or more"),
             (
                 self.is_nonnegative && prior.is_filter(),
@@ -259,7 +265,15 @@ impl<'a> Options<'a> {
     }
 
     fn wanted_prior(&self) -> Prior {
-        self.prior.unwrap_or(if self.strength == Strength::Auto { Prior::Auto } else { Prior::Tv })
+        match (self.prior, &self.strength) {
+            (None, Strength::Auto) => Prior::Auto,
+            (None, _) => Prior::Tv,
+            // The other rules need a penalty or a long path, and a mix has neither.
+            (Some(Prior::Auto), Strength::Rule(rule)) if !rule.needs_df() && !rule.has_target() => {
+                Prior::Tv
+            }
+            (Some(prior), _) => prior,
+        }
     }
 
     pub(super) fn findings(&self) -> Option<&'a Findings> {

@@ -6,7 +6,7 @@ use crate::{Engine, Options, Prior, io, mean_squared_error};
 fn hardware_and_software_strips_give_the_same_picture() {
     let (noisy, _) = io::read(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.png")).unwrap();
     let mut engine = Engine::new().unwrap();
-    for prior in [Prior::Tv, Prior::TvAniso] {
+    for prior in [Prior::Tv, Prior::TvAniso, Prior::Auto] {
         let [software, hardware] = [StripShape::SOFTWARE, StripShape::HARDWARE].map(|strips| {
             engine.strips = strips;
             engine.restore(&noisy, &Options::default().prior(prior)).unwrap()

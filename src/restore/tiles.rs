@@ -16,23 +16,28 @@ pub(super) struct Solution {
     /// Ax, if it differs from x and the residual is wanted.
     pub fit: Option<Image>,
     pub converged: bool,
+    bounds: [f32; 2],
 }
 
 impl Solution {
     fn take(&mut self, batch: &Batch, solved: &Solved) -> Result<()> {
         self.converged &= solved.converged;
-        batch.store(&solved.solution, &mut self.image)?;
-        self.fit.as_mut().map_or(Ok(()), |fit| batch.store(&solved.fit, fit))
+        batch.store(&solved.solution, self.bounds, &mut self.image)?;
+        self.fit.as_mut().map_or(Ok(()), |fit| batch.store(&solved.fit, Batch::UNBOUNDED, fit))
     }
 }
 
 impl Job<'_> {
     fn unsolved(&self) -> Solution {
         let has_fit = self.options.keeps_residual && self.problem.psf.is_some();
+        // Patches ring at the edge of a plateau, past what the sensor can give.
+        let rings = self.problem.is_plain() && self.problem.patches.is_some();
+        let bounds = if rings { self.image.extremes() } else { Batch::UNBOUNDED };
         Solution {
             image: self.image.clone(),
             fit: has_fit.then(|| self.image.clone()),
             converged: true,
+            bounds,
         }
     }
 

@@ -20,6 +20,14 @@ pub(crate) struct Scales {
     pub range: f64,
 }
 
+impl Scales {
+    /// The error of a PSF acts as noise that cannot be measured. It matters once the measured
+    /// noise falls below it, and then quickly. This is the factor that it puts on the variance.
+    pub fn guard(self) -> f64 {
+        (PSF_ERROR * self.range / self.sigma).powi(3).clamp(1.0, MOST_GUARDING)
+    }
+}
+
 /// Point `i` lies at α = `guess` × `ratio` ^ `i`.
 #[derive(Debug, Clone)]
 pub(crate) struct Grid {
@@ -35,12 +43,8 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    pub fn new(
-        rule: Rule,
-        prior: Prior,
-        is_blurred: bool,
-        Scales { sigma, contrast, range }: Scales,
-    ) -> Self {
+    pub fn new(rule: Rule, prior: Prior, is_blurred: bool, scales: Scales) -> Self {
+        let Scales { sigma, contrast, .. } = scales;
         let relative = (sigma / contrast).min(1.0);
         let (typical, ratio, limits) = match prior {
             Prior::Auto => (Patches::THRESHOLD * sigma, 1.2, 1.5 * sigma..=5.5 * sigma),
@@ -76,13 +80,7 @@ impl Grid {
             _ if is_blurred || prior == Prior::Auto => -1..=1,
             _ => -2..=1,
         };
-        // The error of a PSF acts as noise that cannot be measured. It matters once the
-        // measured noise falls below it, and then quickly.
-        let guard = if is_guarded {
-            (PSF_ERROR * range / sigma).powi(3).clamp(1.0, MOST_GUARDING)
-        } else {
-            1.0
-        };
+        let guard = if is_guarded { scales.guard() } else { 1.0 };
         Self { guess, ratio, limits, negligible, first_points, guard }
     }
 

@@ -100,9 +100,10 @@ fn an_unused_colour_stays_black() {
 #[test]
 fn scale_offset_and_sample_type_do_not_change_the_result() {
     let input = noisy(&asset("camera.png"), 10.0);
-    let expected = restore(&map(&input, F32, |value| value), &auto()).image;
+    let expected =
+        [tv(), auto()].map(|options| restore(&map(&input, F32, |value| value), &options).image);
     for (sample_type, scale, offset, limit) in [
-        (U8, 1.0, 0.0, 0.3),
+        (U8, 1.0, 0.0, 0.3_f64),
         (U16, 16.0, 0.0, 0.03),
         (U16, 1.0, 32768.0, 0.3),
         (F32, 1e-6, 0.0, 0.03),
@@ -110,9 +111,15 @@ fn scale_offset_and_sample_type_do_not_change_the_result() {
         (F32, 1e-30, 0.0, 0.03),
         (F32, 1.0, -1e5, 0.03),
     ] {
-        let result = restore(&map(&input, sample_type, |value| value * scale + offset), &auto());
-        let error = rms(&expected, &map(&result.image, F32, |value| (value - offset) / scale));
-        assert!(error < limit, "{sample_type} × {scale} + {offset}: {error}");
+        // A change in the last digit can swap two members of a group.
+        for ((options, limit), expected) in
+            [(tv(), limit), (auto(), limit.max(0.1))].iter().zip(&expected)
+        {
+            let result =
+                restore(&map(&input, sample_type, |value| value * scale + offset), options);
+            let error = rms(expected, &map(&result.image, F32, |value| (value - offset) / scale));
+            assert!(error < *limit, "{sample_type} × {scale} + {offset}: {error}");
+        }
     }
 }
 

@@ -49,7 +49,7 @@ fn the_default_rule_comes_close_to_the_oracle() {
     for (psf, sigma) in [(Psf::gaussian(1.6).unwrap(), 1.0), (shaken(), 2.5)] {
         let (clean, input) = frame(&camera((150, 150)), &psf, sigma);
         let best = restore(&input, &tv().psf(&psf).rule(Rule::Oracle).reference(&clean)).image;
-        assert_below(loss(&clean, &restore(&input, &auto().psf(&psf)).image, &best), 0.3);
+        assert_below(loss(&clean, &restore(&input, &tv().psf(&psf)).image, &best), 0.3);
     }
 }
 
@@ -57,7 +57,7 @@ fn the_default_rule_comes_close_to_the_oracle() {
 fn a_large_image_is_searched_on_windows_and_solved_in_tiles() {
     let psf = Psf::square(5).unwrap();
     let (clean, input) = frame(&photo("coins.png", (0, 0), (640, 520)), &psf, 3.0);
-    let tiled = restore(&input, &auto().psf(&psf).max_memory(8 << 20));
+    let tiled = restore(&input, &tv().psf(&psf).max_memory(8 << 20));
     let alpha = tiled.channels[0].alpha;
     let [weaker, whole, stronger] =
         [0.6, 1.0, 1.6].map(|factor| restore(&input, &tv().psf(&psf).alpha(factor * alpha)).image);

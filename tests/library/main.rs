@@ -2,6 +2,7 @@
 
 mod cases;
 mod deblurring;
+mod default_prior;
 mod inverse_reference;
 mod inverse_solvers;
 mod metrics;
@@ -11,6 +12,7 @@ mod psf;
 mod reference;
 mod rules;
 mod rules_across_priors;
+mod samples;
 mod scenes;
 mod solver;
 #[path = "../support/mod.rs"]

@@ -1,7 +1,7 @@
 //! What must hold for any shape, sample type and option.
 
 use crate::scenes::*;
-use denoise_image::{add_noise, flux};
+use denoise_image::{SampleType, add_noise, flux};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -10,7 +10,7 @@ prop_compose! {
     fn any_image()(
         part in (1..70_usize, 1..70_usize),
         layout in select(&[Grey, GreyAlpha, Rgb, Rgba][..]),
-        sample_type in select(&[U8, U16, F32][..]),
+        sample_type in select(&[U8, U16, F32, SampleType::I16, SampleType::F64][..]),
         period in 1..30_usize,
         sigma in select(&[0.0, 0.4, 8.0, 90.0][..]),
         seed in 0..1000_u64,
@@ -33,11 +33,13 @@ max_shrink_iters: 20,
     fn every_search_gives_finite_numbers_and_the_same_shape(
         input in any_image(),
         rule in select(&[Rule::Upre, Rule::Chi2, Rule::Gcv, Rule::Discrepancy, Rule::Oracle, Rule::Balancing][..]),
-        prior in select(&[Prior::Auto, Prior::TvAniso, Prior::L1, Prior::Smooth, Prior::Tikhonov][..]),
+        prior in select(&[Prior::Auto, Prior::Auto, Prior::Dct, Prior::Tv, Prior::TvAniso, Prior::L1, Prior::Smooth, Prior::Tikhonov][..]),
         sigma in select(&[None, Some(0.0), Some(1e-9), Some(8.0), Some(1e40)][..]),
     ) {
         let reference = noisy(&input, 3.0);
-        let result = restore(&input, &auto().prior(prior).rule(rule).sigma(sigma).reference(&reference));
+        let options = auto().prior(prior).rule(rule).sigma(sigma).reference(&reference);
+        prop_assume!(options.check().is_ok());
+        let result = restore(&input, &options);
         prop_assert_eq!(result.image.shape(), input.shape());
         prop_assert_eq!(result.image.sample_type(), input.sample_type());
         prop_assert!(result.image.values().all(f64::is_finite));

@@ -3,12 +3,14 @@
 
 mod groups;
 mod sliding;
+#[cfg(test)]
+mod tests;
 
 use super::Solved;
 use super::primal_dual::PrimalDual;
 use crate::gpu::{Binding, Buffer, Kernel, Plane, Recording, shader};
 use crate::lanes::{Batch, LaneTable, StripShape};
-use crate::noise::{BandNoise, SCALES};
+use crate::noise::{BandNoise, NoiseModel, SCALES};
 use crate::raster::QUAD;
 use crate::select::MixSums;
 use crate::{Prior, Result};
@@ -36,7 +38,7 @@ pub(crate) enum Patches {
 
 impl Patches {
     /// Planes that it allocates, or their worth in buffers.
-    pub const PLANES: usize = 24;
+    pub const PLANES: usize = 25;
     /// The width of its widest plane and the size of its buffer, in planes.
     pub const WIDENING: usize = 4;
 
@@ -59,17 +61,19 @@ impl Patches {
     }
 
     /// The weights that serve most images.
-    pub fn usual_weights(self, is_white: bool, follows_tv: bool) -> Weights {
+    pub fn usual_weights(self, noise: &NoiseModel, follows_tv: bool) -> Weights {
         match self {
             Self::Sliding => [0.0, 0.5, 0.5, 0.0],
             Self::Mixed if follows_tv => [0.25, 0.55, 0.05, 0.15],
-            Self::Mixed if is_white => [-0.25, 0.8, 0.4, 0.05],
+            Self::Mixed if noise.is_white() && noise.is_even() => [-0.25, 0.8, 0.4, 0.05],
+            // One α of TV cannot suit every level of noise.
+            Self::Mixed if noise.is_white() => [-0.15, 0.5, 0.65, 0.0],
             // The members of a group share more of such noise.
             Self::Mixed => [0.15, 0.4, 0.35, 0.1],
         }
     }
 
-    /// A trial leaves out the spots, which add little to the risk and much to its scatter.
+    /// A trial leaves out the local means and the spots, which hardly change the risk.
     pub(super) fn denoise<'a>(
         self,
         batch: &'a Batch,
@@ -78,15 +82,18 @@ impl Patches {
         report: impl Fn(f64),
     ) -> Result<Solved> {
         let stage = Stage::new(batch, &mut work, &batch.data)?;
-        let [pilot, ridge, merged] = self.estimate(&stage, &mut work)?;
+        let pyramid = Pyramid::new(&stage, &mut work)?;
+        let [pilot, ridge, merged] = self.estimate(&stage, &pyramid, &mut work)?;
         let mut tv = ridge.clone();
         if self == Self::Mixed {
             tv = PrimalDual::solve(batch, Prior::Tv, work, report)?.solution;
             work = batch.gpu.record();
         }
         let estimates = [pilot, ridge, merged, tv];
-        let mut x = mix(batch, &mut work, &batch.data, estimates.each_ref(), None)?;
+        let data = if is_trial { &batch.data } else { &stage.data };
+        let mut x = mix(batch, &mut work, data, estimates.each_ref(), None)?;
         if !is_trial {
+            x = pyramid.with_local_means(&mut work, &x)?;
             x = stage.refit_spots(&mut work, &x)?;
         }
         work.submit();
@@ -101,12 +108,17 @@ impl Patches {
         data: &Plane,
         tv: &Plane,
     ) -> Result<Plane> {
-        let [pilot, ridge, merged] = self.estimate(&Stage::new(batch, work, data)?, work)?;
+        let stage = Stage::new(batch, work, data)?;
+        let [pilot, ridge, merged] = self.estimate(&stage, &Pyramid::new(&stage, work)?, work)?;
         mix(batch, work, data, [&pilot, &ridge, &merged, tv], None)
     }
 
-    fn estimate(self, stage: &Stage, work: &mut Recording) -> Result<[Plane; 3]> {
-        let pyramid = Pyramid::new(stage, work)?;
+    fn estimate(
+        self,
+        stage: &Stage,
+        pyramid: &Pyramid,
+        work: &mut Recording,
+    ) -> Result<[Plane; 3]> {
         let ridge = match self {
             Self::Sliding => pyramid.ridge(work)?,
             Self::Mixed => {
@@ -121,7 +133,7 @@ impl Patches {
             }
         };
         let merged = pyramid.with_coarse_scales(work, &ridge)?;
-        Ok([pyramid.pilot, ridge, merged])
+        Ok([pyramid.pilot.clone(), ridge, merged])
     }
 }
 
@@ -229,7 +241,12 @@ impl<'a> Stage<'a> {
             &[*pitch],
         );
         let add = kernel(batch.strips, "spot_add", shader!("spot_add"));
-        batch.table.dispatch(work, &add, &[sums.into(), x, (&result).into()], &[*pitch]);
+        batch.table.dispatch(
+            work,
+            &add,
+            &[sums.into(), (&batch.data).into(), x, (&result).into()],
+            &[*pitch],
+        );
         Ok(result)
     }
 }

@@ -33,6 +33,19 @@ impl<'a> Pyramid<'a> {
     pub fn with_coarse_scales(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
         self.scales.merge(work, estimate, &self.coarse, 1)
     }
+
+    /// `estimate` with the data's mean over some 40 pixels. Weights and matches favour quiet
+    /// patches, which under photon noise are the dark ones.
+    pub fn with_local_means(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
+        let scales = &self.scales;
+        let lost = scales.halve(work, estimate, 1, None)?;
+        let lost = scales.halve(work, &scales.stage.data, 1, Some(&lost))?;
+        let (lost, blurred) = (scales.halve(work, &lost, 2, None)?, scales.plane(2)?);
+        let blur = kernel(scales.stage.columns, "pyramid_blur", shader!("pyramid_blur"));
+        scales.tables[2].dispatch(work, &blur, &[&lost, &blurred].map(Binding::from), &[]);
+        let excess = scales.take_off(work, &scales.plane(1)?, &blurred, 2)?;
+        scales.take_off(work, estimate, &excess, 1)
+    }
 }
 
 /// A scale is the number of times that the lanes have been halved.
@@ -102,13 +115,24 @@ impl Scales<'_> {
         coarse: &Plane,
         scale: usize,
     ) -> Result<Plane> {
-        let (excess, result) =
-            (self.halve(work, fine, scale, Some(coarse))?, self.plane(scale - 1)?);
+        let excess = self.halve(work, fine, scale, Some(coarse))?;
+        self.take_off(work, fine, &excess, scale)
+    }
+
+    /// `fine` less the low frequencies of `excess`, which is at `scale`.
+    fn take_off(
+        &self,
+        work: &mut Recording,
+        fine: &Plane,
+        excess: &Plane,
+        scale: usize,
+    ) -> Result<Plane> {
+        let result = self.plane(scale - 1)?;
         let kernel = kernel(self.stage.columns, "pyramid_up", shader!("pyramid_up"));
         self.tables[scale].dispatch(
             work,
             &kernel,
-            &[fine, &excess, &result].map(Binding::from),
+            &[fine, excess, &result].map(Binding::from),
             &[],
         );
         Ok(result)

@@ -142,6 +142,9 @@ fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String,
     let best = tv.clone().rule(Rule::Oracle).sigma(sigma);
     let mut methods =
         vec![("TV, best α".into(), best.clone()), ("no options".into(), Options::default())];
+    if !args.brief {
+        methods.push(("dct".into(), Options::default().prior(Prior::Dct)));
+    }
     if is_colour {
         methods.push(("R, G, B apart, best α".into(), best.channels(Channels::Independent)));
     }
@@ -154,7 +157,7 @@ fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String,
     }
     let others = Prior::value_variants()
         .iter()
-        .filter(|p| args.all && ![Prior::Auto, Prior::Tv].contains(p));
+        .filter(|p| args.all && ![Prior::Auto, Prior::Tv, Prior::Dct].contains(p));
     methods.extend(others.map(|&prior| (name(prior), Options::default().prior(prior))));
     methods
 }

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from programs import ROOT, build, run
+from programs import NO_SHADER_CACHE, ROOT, build, run
 
 SIGMA = 25
 JOBS = {"automatic TV": [], "TV at α = 19": ["--alpha", "19"]}
@@ -52,8 +52,7 @@ def race_ours(scene: Scene, options: list[str], runs: int) -> tuple[Result, floa
     """Also returns the time of a first run, before the driver has cached the shaders."""
     program, timer = build("--bin", "denoise-image"), build("--bench", "compute")
     command = [program, scene.noisy, "-o", scene.output, "--force", "--quiet", *options]
-    no_cache = {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0"}
-    first = median(run(*command, env=no_cache)[0] for _ in range(runs))
+    first = median(run(*command, env=NO_SHADER_CACHE)[0] for _ in range(runs))
     run(*command)
     process = median(run(*command)[0] for _ in range(runs))
     compute = median(json.loads(run(timer, scene.noisy, "--runs", runs, *options)[1])["seconds"])

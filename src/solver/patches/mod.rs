@@ -69,7 +69,7 @@ impl Patches {
             // One α of TV cannot suit every level of noise.
             Self::Mixed if noise.is_white() => [-0.15, 0.5, 0.65, 0.0],
             // The members of a group share more of such noise.
-            Self::Mixed => [0.15, 0.4, 0.35, 0.1],
+            Self::Mixed => [0.0, 0.3, 0.6, 0.1],
         }
     }
 

@@ -22,7 +22,7 @@ struct Args {
     /// Also score every other prior, and the rules that judge the path of solutions
     #[arg(long)]
     all: bool,
-    /// Score only the best α and the default
+    /// Score only the best α, the default, dct and TV
     #[arg(long)]
     brief: bool,
     /// Round and clip the noisy images to the files' sample type
@@ -142,10 +142,9 @@ fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String,
     let best = tv.clone().rule(Rule::Oracle).sigma(sigma);
     let mut methods =
         vec![("TV, best α".into(), best.clone()), ("no options".into(), Options::default())];
-    if !args.brief {
-        methods.push(("dct".into(), Options::default().prior(Prior::Dct)));
-    }
-    if is_colour {
+    methods.push(("dct".into(), Options::default().prior(Prior::Dct)));
+    methods.push(("tv".into(), tv.clone()));
+    if is_colour && !args.brief {
         methods.push(("R, G, B apart, best α".into(), best.channels(Channels::Independent)));
     }
     let usual = [Rule::Upre, Rule::Gcv, Rule::Edf, Rule::Discrepancy, Rule::Chi2];

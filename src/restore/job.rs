@@ -37,7 +37,7 @@ pub(super) struct Job<'a> {
     band_noise: Vec<BandNoise>,
     observer: &'a dyn Fn(Progress),
     /// Falls when the device runs out.
-    memory_cap: Cell<usize>,
+    pub memory_cap: Cell<usize>,
     fraction_done: Cell<f64>,
 }
 
@@ -106,7 +106,7 @@ impl<'a> Job<'a> {
             channels,
             noise,
             observer,
-            memory_cap: Cell::new(options.memory_cap()),
+            pub memory_cap: Cell::new(options.memory_cap()),
             fraction_done: Cell::new(0.0),
         }
     }

@@ -1,7 +1,10 @@
 //! The command line.
 
 use super::UsageError;
+use super::batch::BatchArgs;
 use super::files::FileArgs;
+use super::learned::ModelArgs;
+use super::tools::{CompareArgs, DegradeArgs};
 use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
 use denoise_image::io::{Format, Metadata};
@@ -16,11 +19,14 @@ Examples:
   denoise-image scan.png --rule chi2 --sigma 12 -o out.png
   denoise-image shaken.png --psf kernel.png -o sharp.png
   denoise-image stack.tif --depth f32 -o clean.tif --residual noise.tif
-  denoise-image *.png -o clean/ --skip-existing --json > log.jsonl";
+  denoise-image photo.png --report photo.html
+  denoise-image raw/ -o clean/ --skip-existing --json > log.jsonl";
+
+const HELP_TEMPLATE: &str = "{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}";
 
 /// Removes noise and blur from images on any GPU, and chooses the strength itself
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(version, before_help = EXAMPLES, help_template = HELP_TEMPLATE, arg_required_else_help = true)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Args {
     #[command(subcommand)]
@@ -41,12 +47,16 @@ pub enum Command {
     Solve(Box<super::solve::Args>),
     /// Learn the strength or the operator from examples
     Learn(Box<super::learn::Args>),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 #[derive(clap::Args)]
 pub struct RestoreArgs {
-    /// PNG, JPEG, TIFF, FITS or NPY files
-    #[arg(required = true, value_name = "INPUT")]
+    /// PNG, JPEG, TIFF, FITS or NPY files, or folders with such files
+    #[arg(required_unless_present = "files_from", value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// A file for one input, or a folder [default: NAME.denoised.EXT beside the input]
     #[arg(short, long, value_name = "PATH")]
@@ -66,6 +76,12 @@ pub struct RestoreArgs {
     /// Print only warnings and errors on stderr
     #[arg(short, long)]
     pub quiet: bool,
+    /// Write a page that shows the result and why α was chosen; for a batch, an index of pages
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub batch: BatchArgs,
 
     #[command(flatten)]
     pub files: FileArgs,
@@ -84,17 +100,17 @@ pub struct RestoreArgs {
 
     /// What a clean image is taken to look like [default: auto, or tv with --alpha or --rule]
     #[arg(long, help_heading = "Method")]
-    prior: Option<Prior>,
+    pub prior: Option<Prior>,
     /// How to choose the strength α [default: upre, or guarded-gcv with --psf]
     #[arg(long, help_heading = "Method")]
-    rule: Option<Rule>,
+    pub rule: Option<Rule>,
     /// Use this strength, with no search. A,B,C gives one for each channel
     #[arg(long, help_heading = "Method", conflicts_with = "rule")]
     #[arg(value_name = "A", value_delimiter = ',', allow_negative_numbers = true)]
     pub alpha: Option<Vec<f64>>,
     /// The standard deviation of white noise, in sample units [default: estimated]
     #[arg(long, help_heading = "Method", value_name = "S", allow_negative_numbers = true)]
-    sigma: Option<f64>,
+    pub sigma: Option<f64>,
     /// Sample units per photoelectron: the noise's variance is G × sample + R²
     #[arg(long, help_heading = "Method", value_name = "G", allow_negative_numbers = true)]
     #[arg(conflicts_with = "sigma")]
@@ -107,28 +123,34 @@ pub struct RestoreArgs {
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
     pub channels: Channels,
 
-    /// Keep every sample at or above zero
-    #[arg(long, help_heading = "Method")]
-    nonnegative: bool,
-    /// Where l1 and elastic-net expect few coefficients
-    #[arg(long, help_heading = "Method", value_enum, default_value_t)]
-    basis: Basis,
-    /// The elastic net's ε, for samples divided by their median deviation [default: 0.001]
-    #[arg(long, help_heading = "Method", value_name = "E", allow_negative_numbers = true)]
-    epsilon: Option<f64>,
-    /// How often iterated-tikhonov is applied [default: 2]
-    #[arg(long, help_heading = "Method", value_name = "K")]
-    repeats: Option<u32>,
-    /// The constants of the a-priori rule α = C·σ^(2A/(A+B+1)) [default: 4,1,1]
-    #[arg(long, help_heading = "Method", value_name = "A,B,C", value_parser = parse_a_priori)]
-    a_priori: Option<APriori>,
+    #[command(flatten)]
+    pub model: ModelArgs,
 
-    /// An index or part of a name from `adapters` [default: the best GPU]
+    /// An index or part of a name from `adapters`, or `all` for every GPU [default: the best GPU]
     #[arg(long, help_heading = "Device")]
     pub adapter: Option<String>,
-    /// A cap on device memory, such as 256M or 2G [default: 512M]
+    /// Fail instead of using a software driver
+    #[arg(long, help_heading = "Device")]
+    pub require_gpu: bool,
+    /// A cap on device memory for each job, such as 256M or 2G [default: 512M]
     #[arg(long, help_heading = "Device", value_name = "SIZE", value_parser = parse_bytes)]
-    max_memory: Option<usize>,
+    pub max_memory: Option<usize>,
+
+    /// Keep every sample at or above zero
+    #[arg(long, help_heading = "Expert")]
+    nonnegative: bool,
+    /// Where l1 and elastic-net expect few coefficients
+    #[arg(long, help_heading = "Expert", value_enum, default_value_t)]
+    basis: Basis,
+    /// The elastic net's ε, for samples divided by their median deviation [default: 0.001]
+    #[arg(long, help_heading = "Expert", value_name = "E", allow_negative_numbers = true)]
+    epsilon: Option<f64>,
+    /// How often iterated-tikhonov is applied [default: 2]
+    #[arg(long, help_heading = "Expert", value_name = "K")]
+    repeats: Option<u32>,
+    /// The constants of the a-priori rule α = C·σ^(2A/(A+B+1)) [default: 4,1,1]
+    #[arg(long, help_heading = "Expert", value_name = "A,B,C", value_parser = parse_a_priori)]
+    a_priori: Option<APriori>,
 }
 
 impl RestoreArgs {
@@ -137,12 +159,19 @@ impl RestoreArgs {
         self.sigma.map(|sigma| Noise::White { sigma }).or(camera).unwrap_or_default()
     }
 
+    pub fn strength(&self) -> Strength {
+        self.alpha
+            .clone()
+            .map(Strength::Fixed)
+            .or(self.rule.map(Strength::Rule))
+            .unwrap_or_default()
+    }
+
     /// Everything that needs no file.
     pub fn options<'a>(&self) -> Options<'a> {
-        let strength = self.alpha.clone().map(Strength::Fixed).or(self.rule.map(Strength::Rule));
         Options::default()
             .prior(self.prior)
-            .strength(strength.unwrap_or_default())
+            .strength(self.strength())
             .noise(self.noise())
             .channels(self.channels)
             .border(self.blur.border)
@@ -217,42 +246,4 @@ fn parse_a_priori(text: &str) -> anyhow::Result<APriori> {
 fn parse_bytes(text: &str) -> Result<usize, parse_size::Error> {
     let bytes = parse_size::Config::new().with_binary().parse_size(text)?;
     Ok(bytes.try_into().unwrap_or(usize::MAX))
-}
-
-#[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("level"))]
-pub struct DegradeArgs {
-    /// The clean image
-    pub clean: PathBuf,
-    /// The file to write
-    #[arg(short, long, value_name = "FILE")]
-    pub output: PathBuf,
-    #[command(flatten)]
-    pub blur: BlurArgs,
-    /// The noise's standard deviation, in sample units
-    #[arg(long, required_unless_present_any = ["bsnr", "psf"])]
-    #[arg(group = "level", value_name = "S", allow_negative_numbers = true)]
-    pub sigma: Option<f64>,
-    /// The noise's level, in decibels below the blurred image's standard deviation
-    #[arg(long, group = "level", value_name = "DB", allow_negative_numbers = true)]
-    pub bsnr: Option<f64>,
-    /// The same seed gives the same noise
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-    /// Replace an output that exists
-    #[arg(long)]
-    pub force: bool,
-    #[command(flatten)]
-    pub files: FileArgs,
-}
-
-#[derive(clap::Args)]
-pub struct CompareArgs {
-    /// The reference image
-    pub a: PathBuf,
-    /// The image to judge
-    pub b: PathBuf,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
 }

@@ -1,8 +1,8 @@
 //! Results for programs, on stdout.
 
-use super::restore::Record;
+use super::record::Record;
 use anyhow::{Context, Result};
-use denoise_image::{ChannelReport, Warning};
+use denoise_image::ChannelReport;
 use serde_json::{Value, json};
 use std::io::Write;
 
@@ -12,25 +12,21 @@ pub fn print(value: &Value) -> Result<()> {
 
 /// Every line has the same keys. Those that do not apply, and infinite numbers, are null.
 pub fn describe(record: &Record) -> Value {
-    let (status, done) = match &record.result {
-        Ok(Some(done)) => ("ok", Some(done)),
-        Ok(None) => ("skipped", None),
-        Err(_) => ("failed", None),
-    };
+    let done = record.done();
     let quality = done.and_then(|done| done.quality.as_ref());
     let per_channel = |field: fn(&ChannelReport) -> Value| {
         done.map(|done| done.channels.iter().map(|(_, channel)| field(channel)).collect::<Value>())
     };
-    let warnings = done.iter().flat_map(|done| &done.warnings);
-    let warning =
-        |warning: &Warning| json!({"code": warning.code(), "message": warning.to_string()});
     json!({
         "input": record.input.to_string_lossy(),
         "output": record.output.to_string_lossy(),
-        "status": status,
-        "error": record.result.as_ref().err().map(|error| format!("{error:#}")),
+        "status": record.status(),
+        "error": record.error(),
         "adapter": record.adapter,
-        "prior": done.map(|done| done.prior),
+        "prior": done.filter(|done| done.has_prior()).map(|done| done.prior),
+        "model": done.and_then(|done| done.model),
+        "method": done.and_then(|done| done.method),
+        "pairs": done.and_then(|done| done.pairs),
         "rule": done.and_then(|done| done.rule),
         "planes": done.map(|done| done.planes),
         "series": done.map(|done| done.channels.iter().map(|pair| pair.0).collect::<Value>()),
@@ -44,7 +40,7 @@ pub fn describe(record: &Record) -> Value {
         "isnr": quality.map(|quality| quality.isnr),
         "flux_ratio": done.map(|done| done.flux_ratio),
         "seconds": record.seconds,
-        "warnings": warnings.map(warning).collect::<Value>(),
+        "warnings": record.warnings(),
         "curve": per_channel(|channel| json!(channel.curve)),
     })
 }

@@ -1,13 +1,18 @@
 //! Translates arguments into library calls, and their results into text and an exit status.
 
 mod args;
+mod batch;
 mod files;
 mod json;
 mod learn;
+mod learned;
 mod outputs;
 mod planes;
 mod quality;
+mod record;
+mod report;
 mod restore;
+mod sharing;
 mod solve;
 mod terminal;
 mod tools;
@@ -25,12 +30,16 @@ struct UsageError(String);
 pub fn run() -> ExitCode {
     let args = Args::parse();
     let result = match args.command {
-        None => restore::run(&args.restore),
+        None => batch::run(&args.restore),
         Some(Command::Adapters) => tools::adapters().map(|()| ExitCode::SUCCESS),
         Some(Command::Degrade(args)) => tools::degrade(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Solve(args)) => solve::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Learn(args)) => learn::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Compare(args)) => tools::compare(&args).map(|()| ExitCode::SUCCESS),
+        Some(Command::Completions { shell }) => {
+            tools::completions(shell).map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Man) => tools::man().map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(|error| {
         terminal::say(format_args!("error: {error:#}"));

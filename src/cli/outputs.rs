@@ -6,6 +6,28 @@ use denoise_image::io::{self, Format};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf, is_separator};
 
+/// What `NAME.denoised.EXT` has between its dots.
+const MARK: &str = "denoised";
+
+/// A file to read.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Input {
+    pub path: PathBuf,
+    /// Its relative path, which an output folder keeps.
+    pub name: PathBuf,
+}
+
+impl Input {
+    pub fn file(path: &Path) -> Self {
+        Self { path: path.into(), name: path.file_name().unwrap_or_default().into() }
+    }
+
+    /// Whether it has the name of a default output.
+    pub fn is_marked(&self) -> bool {
+        self.path.with_extension("").extension().is_some_and(|mark| mark == MARK)
+    }
+}
+
 /// Where the outputs of a run go.
 pub enum Destination<'a> {
     BesideInput,
@@ -14,11 +36,11 @@ pub enum Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(output: Option<&'a Path>, inputs: usize) -> Result<Self, UsageError> {
+    pub fn new(output: Option<&'a Path>, is_batch: bool) -> Result<Self, UsageError> {
         let Some(path) = output else { return Ok(Self::BesideInput) };
         if path.is_dir() || path.to_string_lossy().ends_with(is_separator) {
             Ok(Self::Folder(path))
-        } else if inputs == 1 {
+        } else if !is_batch {
             Self::file(path)
         } else if path.exists() || io::is_writable(path) {
             Err(UsageError(format!("several inputs need a folder, not {}", path.display())))
@@ -37,10 +59,21 @@ impl<'a> Destination<'a> {
         Ok(Self::File(path))
     }
 
-    /// Each input's output. None replaces an input, another output or a `protected` file.
+    /// As [`Self::plan_inputs`], for files that keep only their names.
     pub fn plan(
         &self,
-        inputs: &[PathBuf],
+        files: &[PathBuf],
+        protected: &[&Option<PathBuf>],
+        format: Option<Format>,
+    ) -> Result<Vec<PathBuf>, UsageError> {
+        let inputs: Vec<_> = files.iter().map(|path| Input::file(path)).collect();
+        self.plan_inputs(&inputs, protected, format)
+    }
+
+    /// Each input's output. None replaces an input, another output or a `protected` file.
+    pub fn plan_inputs(
+        &self,
+        inputs: &[Input],
         protected: &[&Option<PathBuf>],
         format: Option<Format>,
     ) -> Result<Vec<PathBuf>, UsageError> {
@@ -51,19 +84,20 @@ impl<'a> Destination<'a> {
         }
         let read: HashSet<_> = inputs
             .iter()
+            .map(|input| &input.path)
             .chain(protected.iter().copied().flatten())
             .map(|path| resolved(path))
             .collect();
         let mut writers = HashMap::new();
-        let plan_one = |input: &'_ PathBuf| {
+        let plan_one = |input: &Input| {
             let output = self.output_for(input, format);
             let place = resolved(&output);
             let name = output.display();
             if read.contains(&place) {
                 return Err(UsageError(format!("{name} is an input, and is never replaced")));
             }
-            if let Some(other) = writers.insert(place, input.clone()) {
-                let (other, input) = (other.display(), input.display());
+            if let Some(other) = writers.insert(place, input.path.clone()) {
+                let (other, input) = (other.display(), input.path.display());
                 return Err(UsageError(format!(
                     "{other} and {input} would both be written to {name}"
                 )));
@@ -73,16 +107,17 @@ impl<'a> Destination<'a> {
         inputs.iter().map(plan_one).collect()
     }
 
-    fn output_for(&self, input: &Path, format: Option<Format>) -> PathBuf {
+    pub fn output_for(&self, input: &Input, format: Option<Format>) -> PathBuf {
         match self {
             Self::File(path) => path.into(),
             Self::Folder(folder) => {
-                folder.join(named(input, format).file_name().unwrap_or_default())
+                let named = named(&input.path, format);
+                folder.join(input.name.with_file_name(named.file_name().unwrap_or_default()))
             }
             Self::BesideInput => {
-                let named = named(input, format);
+                let named = named(&input.path, format);
                 let extension = named.extension().unwrap_or_default();
-                named.with_extension("denoised").with_added_extension(extension)
+                named.with_extension(MARK).with_added_extension(extension)
             }
         }
     }

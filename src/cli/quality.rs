@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use denoise_image::io::Plane;
 use denoise_image::{Image, SampleType, compare, mean_squared_error};
 use std::borrow::Cow;
+use std::fmt;
 
 pub struct Quality {
     /// In dB, from the mean over the planes of the error relative to the peak.
@@ -11,6 +12,13 @@ pub struct Quality {
     pub ssim: f64,
     /// The gain in PSNR over the input, in dB.
     pub isnr: f64,
+}
+
+impl fmt::Display for Quality {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { psnr, ssim, isnr } = self;
+        write!(f, "PSNR {psnr:.2} dB  SSIM {ssim:.4}  ISNR {isnr:.2} dB")
+    }
 }
 
 /// Sums over planes.

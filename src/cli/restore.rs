@@ -1,160 +1,154 @@
-//! The main command: restoring each input in turn.
+//! The three steps of one file: reading, solving and writing.
 
 use super::args::RestoreArgs;
-use super::outputs::{Destination, resolved};
-use super::planes::{Done, Task};
-use super::{UsageError, files, json, quality, terminal};
-use anyhow::{Context, Result, bail, ensure};
-use denoise_image::io::{Composite, Format, Plane, Saving, Stack};
-use denoise_image::{AdapterKind, Channels, Engine, Psf, SampleType};
+use super::outputs::Destination;
+use super::planes::{Outcome, Task};
+use super::record::Done;
+use super::sharing::Shared;
+use super::terminal::{self, Bar};
+use super::{UsageError, files, quality};
+use anyhow::{Context, Result, ensure};
+use denoise_image::io::{Composite, Format, Metadata, Plane, Saving, Stack};
+use denoise_image::learn::Model;
+use denoise_image::{Channels, Engine, Image, Options, Psf, SampleType};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-use std::time::Instant;
 
-/// What became of one input.
-pub struct Record<'a> {
-    pub input: &'a Path,
-    pub output: &'a Path,
-    pub adapter: &'a str,
-    pub seconds: f64,
-    /// `None` if the input was skipped.
-    pub result: Result<Option<Done>>,
-}
-
-struct Run<'a> {
-    args: &'a RestoreArgs,
+/// What all files of a run have in common.
+pub struct Run<'a> {
+    pub args: &'a RestoreArgs,
     destination: Destination<'a>,
     references: Vec<Plane>,
-    masks: Vec<Plane>,
-    psf: Option<Psf>,
+    /// None, one for all planes, or one for each.
+    pub masks: Vec<Plane>,
+    pub psf: Option<Psf>,
+    pub model: Option<Model>,
+    pub shared: Option<Shared>,
 }
 
-pub fn run(args: &RestoreArgs) -> Result<ExitCode> {
-    let mut start = Instant::now();
-    let destination = Destination::new(args.output.as_deref(), args.inputs.len())?;
-    let protected = [&args.reference, &args.mask, &args.blur.psf];
-    let outputs = destination.plan(&args.inputs, &protected, args.format)?;
-    if let Some(residual) = &args.residual {
-        check_residual(residual, &outputs)?;
-        Destination::File(residual).plan(&args.inputs, &protected, None)?;
-    }
-    let read = |path: &Option<PathBuf>| path.as_ref().map(|path| args.files.read_companion(path));
-    let references =
-        read(&args.reference).transpose()?.map(|stack| stack.planes).unwrap_or_default();
-    let masks = read(&args.mask).transpose()?.map(files::upright).unwrap_or_default();
-    let run = Run { args, destination, references, masks, psf: args.blur.load()? };
-    args.options().psf(run.psf.as_ref()).mask(run.masks.first().map(|mask| &mask.image)).check()?;
-
-    let mut engine = open_engine(args)?;
-    let adapter = engine.adapter().name.clone();
-    let mut status = ExitCode::SUCCESS;
-    for (input, output) in args.inputs.iter().zip(&outputs) {
-        let is_skipped = args.skip_existing && output.exists();
-        let result = (!is_skipped).then(|| run.restore(&mut engine, input, output)).transpose();
-        if result.is_err() {
-            status = ExitCode::FAILURE;
+impl<'a> Run<'a> {
+    pub fn new(args: &'a RestoreArgs, destination: Destination<'a>) -> Result<Self> {
+        let read = |path: &Option<PathBuf>| {
+            path.as_ref().map(|path| args.files.read_companion(path)).transpose()
+        };
+        let run = Self {
+            args,
+            destination,
+            references: read(&args.reference)?.map(|stack| stack.planes).unwrap_or_default(),
+            masks: read(&args.mask)?.map(files::upright).unwrap_or_default(),
+            psf: args.blur.load()?,
+            model: args.model.model.as_ref().map(Model::load).transpose()?,
+            shared: None,
+        };
+        if let Some(Model::Operator(_)) = run.model {
+            let fault = "a learned operator takes no --mask or --residual";
+            ensure!(args.mask.is_none() && args.residual.is_none(), UsageError(fault.into()));
         }
-        let seconds = start.elapsed().as_secs_f64();
-        let record = Record { input, output, adapter: &adapter, seconds, result };
-        terminal::summarise(&record, args);
-        if args.json {
-            json::print(&json::describe(&record))?;
-        }
-        start = Instant::now();
+        args.options().psf(run.psf.as_ref()).mask(run.mask(0)).check()?;
+        Ok(run)
     }
-    Ok(status)
-}
 
-fn check_residual(residual: &Path, outputs: &[PathBuf]) -> Result<()> {
-    let fault = match outputs {
-        _ if !Format::from_path(residual).is_some_and(|format| format.holds(SampleType::F32)) => {
-            "holds floats, so its name must end in .tif, .fits or .npy"
-        }
-        [output] if resolved(output) == resolved(residual) => "and the output need different names",
-        [_] => return Ok(()),
-        _ => "names one file, so it takes one input",
-    };
-    bail!(UsageError(format!("--residual {fault}")))
-}
-
-fn open_engine(args: &RestoreArgs) -> Result<Engine> {
-    let engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
-    let adapter = engine.adapter();
-    if adapter.kind == AdapterKind::Software && args.adapter.is_none() && !args.quiet {
-        terminal::say(format_args!(
-            "note: no GPU was found; using the software driver {}",
-            adapter.name
-        ));
+    pub fn mask(&self, plane: usize) -> Option<&Image> {
+        self.masks.get(plane).or(self.masks.first()).map(|plane| &plane.image)
     }
-    Ok(engine)
-}
 
-impl Run<'_> {
-    fn restore(&self, engine: &mut Engine, input: &Path, output: &Path) -> Result<Done> {
+    pub fn channels(&self, metadata: &Metadata) -> Channels {
+        if self.args.channels == Channels::Auto { metadata.channels() } else { self.args.channels }
+    }
+
+    pub fn options(&self, metadata: &Metadata) -> Options<'_> {
+        self.args
+            .options()
+            .psf(self.psf.as_ref())
+            .orientation(metadata.orientation())
+            .transfer(self.args.blur.transfer(metadata))
+            .channels(self.channels(metadata))
+    }
+
+    /// Also checks that the result can be written, before any work is spent on it.
+    pub fn read(&self, input: &Path, output: &Path) -> Result<Stack> {
         let args = self.args;
-        let failure = || format!("cannot restore {}", input.display());
-        let mut stack = args.files.read_input(input)?;
-        let saving = args.files.saving();
-        stack.check_writable(output, &saving).with_context(failure)?;
+        let stack = args.files.read_input(input)?;
+        // A learned operator decides the type and shape of its result.
+        if !matches!(self.model, Some(Model::Operator(_))) {
+            stack.check_writable(output, &args.files.saving()).with_context(|| failure(input))?;
+        }
         if let Some(path) = &args.residual {
-            stack.check_writable(path, &Saving::default().depth(SampleType::F32))?;
+            stack.check_writable(path, &residual_saving())?;
             Destination::File(path).prepare(path, args.force)?;
         }
         self.destination.prepare(output, args.force)?;
-
-        let bar = terminal::Bar::new(input, args.quiet);
-        let (done, residuals) = self.solve(engine, &mut stack, &bar).with_context(failure)?;
-        let method = terminal::method(&done);
-        // The output comes last, since it is what marks an input as done.
-        if let Some(path) = &args.residual {
-            let saving = Saving::default().depth(SampleType::F32);
-            let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };
-            residual.write(path, &saving.history(format!("residual of {method}")))?;
-        }
-        stack.write(output, &saving.history(format!("restored with {method}")))?;
-        Ok(done)
+        Ok(stack)
     }
 
-    /// Puts the results into `stack`, and returns the residuals.
-    fn solve(
+    /// Turns three channels into the colours of one picture, if that is asked for.
+    pub fn join(&self, stack: &mut Stack) -> Result<Option<Composite>> {
+        let composite = Composite::of(stack).filter(|_| self.args.channels == Channels::Rgb);
+        if let Some(composite) = &composite {
+            ensure!(self.masks.len() <= 1, "with --channels rgb, the mask needs to have one plane");
+            stack.planes = composite.join(&stack.planes)?;
+        }
+        Ok(composite)
+    }
+
+    /// Puts the results into `stack`.
+    pub fn solve(
         &self,
         engine: &mut Engine,
         stack: &mut Stack,
-        bar: &terminal::Bar,
-    ) -> Result<(Done, Vec<Plane>)> {
-        let Self { args, references, masks, .. } = self;
+        output: &Path,
+        bar: Bar,
+        wants_page: &dyn Fn(&Done) -> bool,
+    ) -> Result<Outcome> {
+        let Self { references, masks, .. } = self;
         if !references.is_empty() {
             quality::check_same_count(&stack.planes, references)
                 .context("the reference does not match")?;
         }
-        let (count, metadata) = (stack.planes.len(), &stack.metadata);
+        let count = stack.planes.len();
         ensure!(
             masks.len() <= 1 || masks.len() == count,
             "the mask has {} planes, and needs 1 or {count}",
             masks.len()
         );
-        let is_auto = args.channels == Channels::Auto;
-        let options = args
-            .options()
-            .psf(self.psf.as_ref())
-            .orientation(metadata.orientation())
-            .transfer(args.blur.transfer(metadata))
-            .channels(if is_auto { metadata.channels() } else { args.channels });
-        let task =
-            Task { options, alphas: args.alpha.as_deref().unwrap_or_default(), references, masks };
+        let mut done = Done::default();
+        let left_out = Format::from_path(output).map(|format| stack.metadata.left_out(format));
+        if let Some(parts) = left_out.filter(|parts| !parts.is_empty()) {
+            done.warn(
+                "left-out",
+                format!("the output lacks the input's {}", parts.join(", and its ")),
+            );
+        }
 
-        let series = stack.series();
-        let composite = Composite::of(stack).filter(|_| args.channels == Channels::Rgb);
-        let Some(composite) = composite else {
-            return task.run(engine, &mut stack.planes, &series, bar);
-        };
-        ensure!(masks.len() <= 1, "with --channels rgb, the mask needs to have one plane");
+        let task = Task { run: self, references, bar, wants_page };
+        let Some(composite) = self.join(stack)? else { return task.run(engine, stack, done) };
         let references = if references.is_empty() { vec![] } else { composite.join(references)? };
-        let mut planes = composite.join(&std::mem::take(&mut stack.planes))?;
-        let series = [(0..planes.len()).collect()];
-        let task = Task { references: &references, ..task };
-        let (done, residuals) = task.run(engine, &mut planes, &series, bar)?;
-        stack.planes = composite.split(&planes)?;
-        Ok((done, composite.split(&residuals)?))
+        let outcome = Task { references: &references, ..task }.run(engine, stack, done)?;
+        stack.planes = composite.split(&stack.planes)?;
+        Ok(Outcome { residuals: composite.split(&outcome.residuals)?, ..outcome })
     }
+
+    pub fn write(
+        &self,
+        stack: &Stack,
+        residuals: Vec<Plane>,
+        done: &Done,
+        output: &Path,
+    ) -> Result<()> {
+        let method = terminal::method(done);
+        // The output comes last, since it is what marks an input as done.
+        if let Some(path) = &self.args.residual {
+            let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };
+            residual.write(path, &residual_saving().history(format!("residual of {method}")))?;
+        }
+        let saving = self.args.files.saving().history(format!("restored with {method}"));
+        Ok(stack.write(output, &saving)?)
+    }
+}
+
+pub fn failure(input: &Path) -> String {
+    format!("cannot restore {}", input.display())
+}
+
+fn residual_saving() -> Saving {
+    Saving::default().depth(SampleType::F32)
 }

@@ -1,11 +1,9 @@
 //! Messages and progress for people, on stderr.
 
 use super::args::RestoreArgs;
-use super::planes::Done;
-use super::quality::Quality;
-use super::restore::Record;
+use super::record::{Done, Record};
 use clap::ValueEnum;
-use denoise_image::{Noise, NoiseReport, Stage};
+use denoise_image::{Mix, Noise, NoiseReport, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Arguments;
 use std::io::Write;
@@ -23,54 +21,64 @@ fn printable(text: &str) -> String {
     text.chars().map(show).collect()
 }
 
-pub fn summarise(record: &Record, args: &RestoreArgs) {
+/// `count` goes before the first line.
+pub fn summarise(record: &Record, count: &str, args: &RestoreArgs) {
     let (input, output) = (record.input.display(), record.output.display());
     match &record.result {
         Err(error) => say(format_args!("error: {error:#}")),
-        Ok(None) if args.quiet => {}
-        Ok(None) => say(format_args!("{input}: skipped, since {output} exists")),
+        Ok(_) if args.quiet => {}
+        Ok(None) => say(format_args!("{count}{input}: skipped, since {output} exists")),
         Ok(Some(done)) => {
-            if !args.quiet {
-                let (seconds, adapter) = (record.seconds, record.adapter);
-                let planes = if done.planes > 1 {
-                    format!(" ({} planes)", done.planes)
-                } else {
-                    String::new()
-                };
-                say(format_args!("{input} → {output}{planes} in {seconds:.2} s on {adapter}"));
-                describe(done, args.noise() != Noise::Estimated);
-            }
-            for warning in &done.warnings {
-                say(format_args!("warning: {input}: {warning}"));
-            }
+            let (seconds, adapter) = (record.seconds, &record.adapter);
+            let planes =
+                if done.planes > 1 { format!(" ({} planes)", done.planes) } else { String::new() };
+            say(format_args!("{count}{input} → {output}{planes} in {seconds:.2} s on {adapter}"));
+            describe(done, args.noise() != Noise::Estimated);
         }
+    }
+    for warning in record.warnings() {
+        say(format_args!("warning: {input}: {}", warning.message));
     }
 }
 
 fn describe(done: &Done, is_sigma_given: bool) {
-    let prior = name(done.prior);
-    let rule = done.rule.map_or("given".into(), name);
     let source = if is_sigma_given { "given" } else { "estimated" };
     let has_series = done.channels.iter().any(|&(series, _)| series > 0);
     let width = done.channels.iter().map(|(_, channel)| channel.name.len()).max().unwrap_or(0);
     for (series, channel) in &done.channels {
         let [sigma, alpha] = [channel.sigma, channel.alpha].map(rounded);
-        let (noise, channel) = (noise_traits(&channel.noise), channel.name);
+        let (noise, name, how) = (noise_traits(&channel.noise), channel.name, how(done));
         let series = if has_series { format!("series {series}  ") } else { String::new() };
+        let mix = channel.mix.map(|mix| format!("  mix: {}", shares(mix))).unwrap_or_default();
         say(format_args!(
-            "  {series}{channel:width$}  σ {sigma} ({source}{noise})  α {alpha} ({prior}, {rule})"
+            "  {series}{name:width$}  σ {sigma} ({source}{noise})  α {alpha} ({how}){mix}"
         ));
     }
-    if let Some(Quality { psnr, ssim, isnr }) = done.quality {
-        say(format_args!("  PSNR {psnr:.2} dB  SSIM {ssim:.4}  ISNR {isnr:.2} dB"));
+    if let Some(quality) = &done.quality {
+        say(format_args!("  {quality}"));
     }
+}
+
+/// The prior, and where α came from.
+pub fn how(done: &Done) -> String {
+    let source = match done.rule {
+        Some(rule) => Some(name(rule)),
+        None if done.model == Some("alpha") => Some("predicted".into()),
+        None => done.has_prior().then(|| "given".into()),
+    };
+    let prior = done.has_prior().then(|| name(done.prior));
+    let parts = [done.method.map(name), prior, source, done.pairs.map(|n| format!("{n} pairs"))];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 /// In ASCII, for a file's history.
 pub fn method(done: &Done) -> String {
     let alphas: Vec<_> = done.channels.iter().map(|(_, channel)| rounded(channel.alpha)).collect();
-    let rule = done.rule.map_or("given".into(), name);
-    format!("{}, alpha {} ({rule})", name(done.prior), alphas.join(","))
+    format!("alpha {} ({})", alphas.join(","), how(done))
+}
+
+pub fn shares(Mix { dct, groups, smoothed_groups, tv, .. }: Mix) -> String {
+    format!("dct {dct:.2}, groups {groups:.2}, smoothed groups {smoothed_groups:.2}, tv {tv:.2}")
 }
 
 /// How the noise differs from even, white noise.
@@ -87,7 +95,7 @@ fn noise_traits(noise: &NoiseReport) -> String {
 }
 
 /// The name that the command line uses.
-fn name(value: impl ValueEnum) -> String {
+pub fn name(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 

@@ -1,13 +1,68 @@
 //! The small subcommands.
 
-use super::args::{CompareArgs, DegradeArgs};
+use super::args::{Args, BlurArgs};
+use super::files::FileArgs;
 use super::outputs::Destination;
 use super::quality::{Quality, Scores, check_same_count};
 use super::{json, terminal};
 use anyhow::{Context, Result};
+use clap::CommandFactory;
 use denoise_image::io::Stack;
 use denoise_image::{AdapterInfo, Image, SampleType, add_blur, add_noise, sigma_for_bsnr};
 use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("level"))]
+pub struct DegradeArgs {
+    /// The clean image
+    pub clean: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub blur: BlurArgs,
+    /// The noise's standard deviation, in sample units
+    #[arg(long, required_unless_present_any = ["bsnr", "psf"])]
+    #[arg(group = "level", value_name = "S", allow_negative_numbers = true)]
+    pub sigma: Option<f64>,
+    /// The noise's level, in decibels below the blurred image's standard deviation
+    #[arg(long, group = "level", value_name = "DB", allow_negative_numbers = true)]
+    pub bsnr: Option<f64>,
+    /// The same seed gives the same noise
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Replace an output that exists
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub files: FileArgs,
+}
+
+#[derive(clap::Args)]
+pub struct CompareArgs {
+    /// The reference image
+    pub a: PathBuf,
+    /// The image to judge
+    pub b: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator panics if its output is closed.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), env!("CARGO_BIN_NAME"), &mut script);
+    Ok(stdout().write_all(&script)?)
+}
+
+pub fn man() -> Result<()> {
+    // The generator prints only the text that follows the help.
+    let command = Args::command();
+    let examples = command.get_before_help().cloned().unwrap_or_default();
+    Ok(clap_mangen::Man::new(command.after_help(examples)).render(&mut stdout())?)
+}
 
 pub fn adapters() -> Result<()> {
     for (index, adapter) in denoise_image::adapters()?.iter().enumerate() {

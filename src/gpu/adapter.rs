@@ -71,11 +71,58 @@ pub fn adapters() -> Result<Vec<AdapterInfo>> {
 
 pub(super) const REQUIRED_FEATURES: wgpu::Features = wgpu::Features::IMMEDIATES;
 
-/// The adapter with this index or part of a name, or else the best one.
-pub(super) fn choose(wanted: Option<&str>) -> Result<(AdapterInfo, wgpu::Adapter)> {
-    let (mut infos, mut handles) = enumerate()?;
-    let index = wanted.map_or(Ok(0), |wanted| position(&infos, wanted))?;
-    Ok((infos.swap_remove(index), handles.swap_remove(index)))
+/// Finds an adapter again in a later list, in which others may be missing.
+#[derive(Clone)]
+pub(super) struct Identity {
+    pub info: AdapterInfo,
+    /// How many adapters before it look the same, as equal cards without a bus id do.
+    twins: usize,
+}
+
+impl Identity {
+    pub fn of(infos: &[AdapterInfo], index: usize) -> Self {
+        let info = infos[index].clone();
+        Self { twins: infos[..index].iter().filter(|&other| *other == info).count(), info }
+    }
+
+    pub fn position(&self, infos: &[AdapterInfo]) -> Result<usize> {
+        let mut alike = (0..infos.len()).filter(|&index| infos[index] == self.info);
+        alike.nth(self.twins).ok_or_else(|| Error::Driver(format!("{} is gone", self.info.name)))
+    }
+}
+
+/// The index of each GPU in a ranked list, or else of the first software driver. A card is listed
+/// once for each backend and driver.
+fn cards(infos: &[AdapterInfo]) -> Vec<usize> {
+    let may_be_same = |a: &AdapterInfo, b: &AdapterInfo| {
+        if a.pci_bus_id.is_empty() || b.pci_bus_id.is_empty() {
+            (a.backend, &a.driver) != (b.backend, &b.driver) && a.kind == b.kind
+        } else {
+            a.pci_bus_id == b.pci_bus_id
+        }
+    };
+    let mut cards = vec![0];
+    for (index, info) in infos.iter().enumerate().skip(1) {
+        let is_new = !cards.iter().any(|&card| may_be_same(&infos[card], info));
+        cards.extend((is_new && info.kind != AdapterKind::Software).then_some(index));
+    }
+    cards
+}
+
+/// Each GPU once, or else a software driver.
+pub(super) fn every_card() -> Result<Vec<(Identity, wgpu::Adapter)>> {
+    let (infos, handles) = enumerate()?;
+    let chosen = |index| (Identity::of(&infos, index), handles[index].clone());
+    Ok(cards(&infos).into_iter().map(chosen).collect())
+}
+
+/// The adapter whose index `pick` returns.
+pub(super) fn choose(
+    pick: impl FnOnce(&[AdapterInfo]) -> Result<usize>,
+) -> Result<(Identity, wgpu::Adapter)> {
+    let (infos, mut handles) = enumerate()?;
+    let index = pick(&infos)?;
+    Ok((Identity::of(&infos, index), handles.swap_remove(index)))
 }
 
 fn enumerate() -> Result<(Vec<AdapterInfo>, Vec<wgpu::Adapter>)> {
@@ -113,4 +160,43 @@ pub(super) fn position(infos: &[AdapterInfo], wanted: &str) -> Result<usize> {
             available: names.collect::<Vec<_>>().join("; "),
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::AdapterKind::{Discrete, Integrated, Software};
+    use super::*;
+
+    fn info(kind: AdapterKind, backend: &'static str, driver: &str, bus: &str) -> AdapterInfo {
+        let (name, driver, pci_bus_id) = ("card".into(), driver.into(), bus.into());
+        AdapterInfo { name, kind, backend, driver, pci_bus_id }
+    }
+
+    #[test]
+    fn each_card_counts_once() {
+        let software = info(Software, "vulkan", "llvmpipe", "");
+        let host = [
+            info(Discrete, "vulkan", "radv", "01:00"),
+            info(Discrete, "vulkan", "amdvlk", "01:00"),
+            info(Discrete, "vulkan", "radv", "02:00"),
+            info(Discrete, "dx12", "amd", "02:00"),
+            info(Discrete, "dx12", "amd", ""),
+            info(Integrated, "vulkan", "anv", ""),
+            info(Integrated, "dx12", "intel", ""),
+            software.clone(),
+        ];
+        assert_eq!(cards(&host), [0, 2, 5]);
+        assert_eq!(cards(&vec![info(Discrete, "metal", "", ""); 2]), [0, 1]);
+        assert_eq!(cards(&[software.clone(), software]), [0]);
+    }
+
+    #[test]
+    fn a_card_is_found_again_and_nothing_stands_in_for_it() {
+        let [first, second] = ["01:00", "02:00"].map(|bus| info(Discrete, "vulkan", "", bus));
+        let host = [first, second, info(Software, "vulkan", "", "")];
+        assert_eq!(Identity::of(&host, 1).position(&host[1..]).unwrap(), 0);
+        assert!(Identity::of(&host, 0).position(&host[1..]).is_err());
+        let twins = vec![info(Discrete, "metal", "", ""); 2];
+        assert_eq!(Identity::of(&twins, 1).position(&twins).unwrap(), 1);
+    }
 }

@@ -1,6 +1,6 @@
 //! An open device, and turning its failures into errors.
 
-use super::adapter::{self, AdapterInfo, AdapterKind};
+use super::adapter::{self, AdapterInfo, AdapterKind, Identity};
 use super::kernel::Kernel;
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ pub(crate) struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
-    info: AdapterInfo,
+    identity: Identity,
     faults: Arc<Faults>,
 }
 
@@ -24,7 +24,21 @@ struct Faults {
 
 impl Gpu {
     pub fn open(wanted_adapter: Option<&str>) -> Result<Self> {
-        let (info, adapter) = adapter::choose(wanted_adapter)?;
+        let pick = |infos: &[_]| wanted_adapter.map_or(Ok(0), |w| adapter::position(infos, w));
+        Self::on(adapter::choose(pick)?)
+    }
+
+    pub fn open_every_card() -> Result<Vec<Self>> {
+        adapter::every_card()?.into_iter().map(Self::on).collect()
+    }
+
+    /// A fresh device on the same adapter.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::on(adapter::choose(|infos| self.identity.position(infos))?)
+    }
+
+    fn on((identity, adapter): (Identity, wgpu::Adapter)) -> Result<Self> {
+        let name = &identity.info.name;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter::REQUIRED_FEATURES,
             required_limits: adapter.limits(),
@@ -32,7 +46,7 @@ impl Gpu {
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
-            .map_err(|error| Error::Driver(format!("cannot open {}: {error}", info.name)))?;
+            .map_err(|error| Error::Driver(format!("cannot open {name}: {error}")))?;
 
         let faults = Arc::new(Faults::default());
         let on_error = Arc::clone(&faults);
@@ -43,15 +57,15 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             on_loss.loss.get_or_init(|| format!("{reason:?} {message}").trim().to_owned());
         });
-        Ok(Self { device, queue, pipelines: Mutex::default(), info, faults })
+        Ok(Self { device, queue, pipelines: Mutex::default(), identity, faults })
     }
 
     pub fn info(&self) -> &AdapterInfo {
-        &self.info
+        &self.identity.info
     }
 
     pub fn is_software(&self) -> bool {
-        self.info.kind == AdapterKind::Software
+        self.info().kind == AdapterKind::Software
     }
 
     /// The most texels along one side of a plane.
@@ -102,4 +116,21 @@ fn translate(error: wgpu::Error) -> Error {
 /// The guarded values are whole after every statement, so poisoning means nothing here.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Engine, Error, Image, Layout, Options, SampleType, Shape};
+
+    #[test]
+    fn a_reopened_engine_gives_the_result_that_the_lost_one_would_have() {
+        let values = (0..400).map(|index| f64::from(index * 37 % 101));
+        let shape = Shape::new(20, 20, Layout::Grey);
+        let image = Image::from_values(shape, SampleType::U8, values).unwrap();
+        let (mut engine, options) = (Engine::new().unwrap(), Options::default().alpha(9.0));
+        let expected = engine.restore(&image, &options).unwrap().image;
+        engine.gpu.device.destroy();
+        assert!(matches!(engine.restore(&image, &options), Err(Error::DeviceLost(_))));
+        assert_eq!(engine.reopen().unwrap().restore(&image, &options).unwrap().image, expected);
+    }
 }

@@ -15,6 +15,8 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 pub(super) const MAX_SIDE: usize = 65_500;
 const MAX_SEGMENT_BYTES: usize = 65_533;
 const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
+const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+const MAX_PADDING: usize = 256;
 const START_OF_SCAN: u8 = 0xda;
 const TRUNCATED: &str = "the JPEG file is truncated";
 
@@ -84,6 +86,7 @@ pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
     file.read_to_end(&mut bytes)?;
     let (segments, scans) = split(&bytes).ok_or(TRUNCATED)?;
     let (mut kept, coding): (Vec<_>, Vec<_>) = segments.into_iter().partition(Segment::is_metadata);
+    let has_more = kept.iter().any(|segment| segment.content(MORE_PICTURES).is_some());
     kept.retain(|segment| segment.content(MORE_PICTURES).is_none());
     let jfif = kept.iter().filter(|segment| segment.content(JFIF).is_some());
     let image = decode_samples(&join(jfif.chain(&coding), scans), &coding)?;
@@ -100,9 +103,18 @@ pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
         description: all(COMMENT).next().map(|text| String::from_utf8_lossy(text).into_owned()),
         pixels_per_metre: all(JFIF).find_map(resolution).or_else(|| tiff::exif::resolution(exif?)),
         has_tone_curve: true,
+        left_out: Vec::from_iter(
+            (has_more || has_trailer(scans)).then_some("further pictures or appended data"),
+        ),
         ..Metadata::default()
     };
     Ok(Stack::new([(image, ())], Metadata { native: Native::Jpeg(kept), ..metadata }))
+}
+
+/// Whether more than padding follows the picture, such as a phone's video or depth map.
+fn has_trailer(scans: &[u8]) -> bool {
+    let end = scans.windows(2).position(|pair| pair == END_OF_IMAGE).unwrap_or(scans.len());
+    scans[end..].iter().filter(|byte| !matches!(byte, 0 | 0xff)).count() > MAX_PADDING
 }
 
 fn decode_samples(file: &[u8], coding: &[Segment]) -> Result<Image, Cause> {

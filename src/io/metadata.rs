@@ -1,7 +1,7 @@
 //! What a file holds besides its samples.
 
 use super::limits::count;
-use super::{fits, icc, jpeg, npy, png, tiff};
+use super::{Format, fits, icc, jpeg, npy, png, tiff};
 use crate::raster::Rect;
 use crate::raster::orientation::{displayed_position, displayed_size};
 use crate::{Channels, Image, Orientation, Result, Shape, Transfer};
@@ -31,6 +31,8 @@ pub struct Metadata {
     pub(super) is_inverted: bool,
     /// The colours are multiplied by alpha.
     pub(super) is_premultiplied: bool,
+    /// Parts of the file that no output gets.
+    pub(super) left_out: Vec<&'static str>,
 }
 
 /// The metadata in its format's own terms.
@@ -62,6 +64,23 @@ impl Metadata {
     /// of one picture, or else [`Channels::Auto`].
     pub fn channels(&self) -> Channels {
         if self.has_separate_channels { Channels::Independent } else { Channels::Auto }
+    }
+
+    /// The parts of the file that an output in `format` lacks, such as `pyramid levels`.
+    pub fn left_out(&self, format: Format) -> Vec<&'static str> {
+        let mut parts = self.left_out.clone();
+        if let Native::Fits(units) = &self.native
+            && format != Format::Fits
+        {
+            let has_others = units.iter().any(|unit| matches!(unit, fits::Unit::Carried(_)));
+            parts.push(if has_others { "FITS headers and other HDUs" } else { "FITS header" });
+        }
+        parts
+    }
+
+    /// The file's comment or description, unless that only lays out its planes.
+    pub fn description(&self) -> Option<&str> {
+        self.description.as_deref()
     }
 
     /// The ICC profile.

@@ -1,7 +1,7 @@
 //! The library's entry point.
 
 use super::job::Job;
-use super::{Calibration, Options, Progress, Restored, Strength, calibration};
+use super::{Calibration, ChannelReport, Options, Progress, Restored, Strength, calibration};
 use crate::gpu::Gpu;
 use crate::lanes::StripShape;
 use crate::{AdapterInfo, Channels, Image, Result, Rule};
@@ -32,6 +32,23 @@ impl Engine {
         Gpu::open(Some(index_or_name)).map(Self::on)
     }
 
+    /// Opens each GPU of the host once, or else a software driver.
+    ///
+    /// # Errors
+    /// As for [`Engine::new`], and if a GPU cannot be opened.
+    pub fn on_every_gpu() -> Result<Vec<Self>> {
+        Ok(Gpu::open_every_card()?.into_iter().map(Self::on).collect())
+    }
+
+    /// Opens another engine on the same adapter: for a second thread, or after
+    /// [`Error::DeviceLost`](crate::Error::DeviceLost).
+    ///
+    /// # Errors
+    /// If the adapter is gone. No other one stands in for it.
+    pub fn reopen(&self) -> Result<Self> {
+        self.gpu.reopen().map(Self::on)
+    }
+
     fn on(gpu: Gpu) -> Self {
         Self { strips: StripShape::for_device(&gpu), gpu }
     }
@@ -60,6 +77,14 @@ impl Engine {
         observer: impl Fn(Progress),
     ) -> Result<Restored> {
         Job::with(self, image, options, &observer, |job| job.restore())
+    }
+
+    /// The noise and strength that [`Engine::restore`] would report, without its final solve.
+    ///
+    /// # Errors
+    /// As for [`Engine::restore`].
+    pub fn choose(&mut self, image: &Image, options: &Options) -> Result<Vec<ChannelReport>> {
+        Job::with(self, image, options, &|_| {}, |job| Ok(job.choose()?.0.reports))
     }
 
     /// Finds one noise model and strength for planes of one shape and sample type. Pass it to

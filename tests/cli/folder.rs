@@ -4,6 +4,7 @@ use crate::support::{asset, draw, sampler};
 use assert_cmd::Command;
 use denoise_image::{Image, Layout, SampleType, add_noise, io};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use tempfile::TempDir;
 
@@ -18,6 +19,14 @@ pub struct Outcome {
 impl Outcome {
     pub fn json(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// One key's text in each line, sorted.
+    pub fn texts(&self, key: &str) -> Vec<String> {
+        let mut texts: Vec<_> =
+            self.json().iter().map(|line| line[key].as_str().unwrap().into()).collect();
+        texts.sort();
+        texts
     }
 }
 
@@ -37,6 +46,7 @@ impl Folder {
     }
 
     pub fn save(&self, name: &str, image: &Image) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         io::write(self.path(name), image, &io::Metadata::default()).unwrap();
     }
 
@@ -61,10 +71,37 @@ impl Folder {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
-    /// The name and content of everything in the folder.
-    fn snapshot(&self) -> std::collections::BTreeMap<PathBuf, Option<Vec<u8>>> {
-        let paths = std::fs::read_dir(self.0.path()).unwrap().map(|entry| entry.unwrap().path());
-        paths.map(|path| (path.clone(), std::fs::read(path).ok())).collect()
+    /// The relative path of everything in a subfolder, and the content of the files.
+    pub fn snapshot(&self, name: &str) -> BTreeMap<String, Option<Vec<u8>>> {
+        let root = self.path(name);
+        let entries = walkdir::WalkDir::new(&root).min_depth(1).into_iter().map(Result::unwrap);
+        let pair = |entry: walkdir::DirEntry| {
+            let name =
+                entry.path().strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/");
+            (name, std::fs::read(entry.path()).ok())
+        };
+        entries.map(pair).collect()
+    }
+
+    pub fn files(&self, name: &str) -> Vec<String> {
+        self.snapshot(name)
+            .into_iter()
+            .filter_map(|(name, content)| content.and(Some(name)))
+            .collect()
+    }
+
+    /// Fills `raw/` and its subfolders with small noisy files of several formats and sizes.
+    pub fn with_series(count: usize) -> Self {
+        let (folder, at) = (Self::new(), sampler(&asset("coins.png")));
+        for index in 0..count {
+            let (size, extension) =
+                ((40 + index % 5, 36), ["png", "tif", "fits", "npy"][index % 4]);
+            let clean =
+                draw(size, Layout::Grey, SampleType::U8, |x, y, c| at(x + index, y + 40, c));
+            let noisy = add_noise(&clean, 10.0 + (index % 7) as f64, index as u64).unwrap();
+            folder.save(&format!("raw/{}/{index:02}.{extension}", index % 3), &noisy);
+        }
+        folder
     }
 
     pub fn command(&self) -> Command {
@@ -90,14 +127,14 @@ impl Folder {
     /// Checks the status and the message, and that no file was made or changed.
     #[track_caller]
     pub fn fail(&self, args: &str, status: i32, cause: &str) -> Outcome {
-        let before = self.snapshot();
+        let before = self.snapshot("");
         let outcome = self.run(args);
         assert!(
             outcome.status == status && outcome.stderr.contains(cause),
             "{args}: {}",
             outcome.stderr
         );
-        assert!(before == self.snapshot(), "{args} changed the folder");
+        assert!(before == self.snapshot(""), "{args} changed the folder");
         outcome
     }
 }

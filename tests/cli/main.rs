@@ -1,11 +1,15 @@
 //! The command, as a black box.
 
+mod batches;
 #[path = "../formats/build.rs"]
 #[allow(dead_code, reason = "the tests of the formats use the rest")]
 mod build;
 mod errors;
 mod files;
 mod folder;
+mod interruptions;
+mod models;
+mod report;
 mod restore;
 mod stacks;
 #[path = "../support/mod.rs"]

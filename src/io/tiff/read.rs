@@ -55,8 +55,11 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
         let place = description.place_of(page);
         images.into_iter().enumerate().map(move |(sample, image)| (image, (place, sample)))
     });
+    let is_present = |tag| pages.iter().any(|page| page.tags.bytes(tag).is_some());
+    let missed = tag::MISSED.into_iter().filter(|&(tag, _)| is_present(tag));
+    let left_out = missed.map(|(_, name)| name).collect();
     let native = Native::Tiff(Structure { is_big_tiff, pages });
-    Ok(Stack::new(planes, Metadata { native, ..metadata }))
+    Ok(Stack::new(planes, Metadata { native, left_out, ..metadata }))
 }
 
 fn read_listed(file: Disguised, pages: &[Page]) -> Result<Vec<Vec<Image>>, Cause> {

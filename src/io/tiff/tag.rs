@@ -60,6 +60,14 @@ pub fn is_stale(tag: u16) -> bool {
     )
 }
 
+/// The stale tags that hold something which users may miss.
+pub const MISSED: [(u16, &str); 4] = [
+    (SUB_IFDS, "pyramid levels or other sub-images"),
+    (33628, "MetaMorph tags"),
+    (34412, "Zeiss LSM tags"),
+    (37724, "Photoshop layers"),
+];
+
 pub mod photometric {
     pub const WHITE_IS_ZERO: u64 = 0;
     pub const BLACK_IS_ZERO: u64 = 1;

@@ -1,0 +1,104 @@
+//! The pipeline's stages for the files of the main command.
+
+use super::devices;
+use super::log::Log;
+use super::pipeline::Stages;
+use crate::cli::planes::Outcome;
+use crate::cli::record::{Done, Record};
+use crate::cli::report::Report;
+use crate::cli::restore::{Run, failure};
+use crate::cli::terminal::Bar;
+use anyhow::{Context, Result};
+use denoise_image::Engine;
+use denoise_image::io::Stack;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::{Mutex, RwLock};
+use std::time::{Duration, Instant};
+
+pub struct File {
+    pub input: PathBuf,
+    pub output: PathBuf,
+    pub is_skipped: bool,
+}
+
+pub struct Work<'a> {
+    pub run: Run<'a>,
+    pub files: Vec<File>,
+    pub is_batch: bool,
+    /// For the records of files that no device has solved.
+    pub first_adapter: String,
+    pub log: Mutex<Log<'a>>,
+    pub report: Option<Report>,
+    /// Shared by the writers. Whoever takes it alone knows that no file is half written.
+    pub writing: RwLock<()>,
+}
+
+pub struct Solved {
+    stack: Stack,
+    outcome: Outcome,
+    adapter: String,
+}
+
+/// `None` stands for a file that is skipped.
+impl Stages for Work<'_> {
+    type Device = Engine;
+    type Loaded = Option<Stack>;
+    type Solved = Option<Solved>;
+
+    fn bytes(&self, file: usize, loaded: Option<&Option<Stack>>) -> usize {
+        let Some(loaded) = loaded else {
+            let File { input, is_skipped, .. } = &self.files[file];
+            return if *is_skipped { 0 } else { input.metadata().map_or(0, |m| m.len() as usize) };
+        };
+        let images = loaded.iter().flat_map(Stack::images);
+        images.map(|image| image.values().len() * image.sample_type().bytes()).sum()
+    }
+
+    fn read(&self, file: usize) -> Result<Option<Stack>> {
+        let File { input, output, is_skipped } = &self.files[file];
+        (!is_skipped).then(|| self.run.read(input, output)).transpose()
+    }
+
+    fn solve(
+        &self,
+        engine: &mut Engine,
+        file: usize,
+        loaded: Option<Stack>,
+    ) -> Result<Option<Solved>> {
+        let Some(mut stack) = loaded else { return Ok(None) };
+        let File { input, output, .. } = &self.files[file];
+        let bar = Bar::new(input, self.run.args.quiet || self.is_batch);
+        let wants_page = |done: &Done| self.report.iter().any(|r| r.wants_page(file, done));
+        let outcome = self.run.solve(engine, &mut stack, output, bar, &wants_page);
+        let outcome = outcome.with_context(|| failure(input))?;
+        Ok(Some(Solved { stack, outcome, adapter: engine.adapter().name.clone() }))
+    }
+
+    fn reopen(&self, lost: &Engine) -> Result<Engine> {
+        devices::reopen(lost)
+    }
+
+    fn finish(
+        &self,
+        file: usize,
+        solved: Result<Option<Solved>>,
+        spent: Duration,
+    ) -> ControlFlow<()> {
+        let _writing = self.writing.read();
+        let (File { input, output, .. }, start) = (&self.files[file], Instant::now());
+        let (mut adapter, mut exhibits) = (self.first_adapter.clone(), Vec::new());
+        let write = |solved: Solved| {
+            let Outcome { done, residuals, .. } = solved.outcome;
+            (adapter, exhibits) = (solved.adapter, solved.outcome.exhibits);
+            self.run.write(&solved.stack, residuals, &done, output).map(|()| done)
+        };
+        let result = solved.and_then(|solved| solved.map(write).transpose());
+        let seconds = (spent + start.elapsed()).as_secs_f64();
+        let record = Record { input, output, adapter, seconds, result };
+        if let Some(report) = &self.report {
+            report.add(file, &record, &exhibits);
+        }
+        self.log.lock().unwrap().add(&record)
+    }
+}

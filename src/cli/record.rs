@@ -1,0 +1,77 @@
+//! What became of an input.
+
+use super::quality::Quality;
+use denoise_image::learn::Method;
+use denoise_image::{ChannelReport, Prior, Rule};
+use std::path::Path;
+
+pub struct Record<'a> {
+    pub input: &'a Path,
+    pub output: &'a Path,
+    pub adapter: String,
+    /// Of work, without the waits between the stages.
+    pub seconds: f64,
+    /// `None` if the input was skipped.
+    pub result: anyhow::Result<Option<Done>>,
+}
+
+/// How a file was restored.
+#[derive(Default)]
+pub struct Done {
+    pub planes: usize,
+    pub prior: Prior,
+    pub rule: Option<Rule>,
+    /// The kind of the learned model.
+    pub model: Option<&'static str>,
+    /// For a learned operator, as is `pairs`.
+    pub method: Option<Method>,
+    pub pairs: Option<usize>,
+    /// The solved channels of each series' first plane, with the number of the series.
+    pub channels: Vec<(usize, ChannelReport)>,
+    pub warnings: Vec<Doubt>,
+    pub flux_ratio: f64,
+    pub quality: Option<Quality>,
+}
+
+/// A warning from any source.
+#[derive(Clone, PartialEq, serde::Serialize)]
+pub struct Doubt {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Record<'_> {
+    pub fn status(&self) -> &'static str {
+        match self.result {
+            Ok(Some(_)) => "ok",
+            Ok(None) => "skipped",
+            Err(_) => "failed",
+        }
+    }
+
+    pub fn done(&self) -> Option<&Done> {
+        self.result.as_ref().ok()?.as_ref()
+    }
+
+    pub fn error(&self) -> Option<String> {
+        self.result.as_ref().err().map(|error| format!("{error:#}"))
+    }
+
+    pub fn warnings(&self) -> &[Doubt] {
+        self.done().map_or(&[], |done| &done.warnings)
+    }
+}
+
+impl Done {
+    /// The projections of a learned operator have none.
+    pub fn has_prior(&self) -> bool {
+        matches!(self.method, None | Some(Method::Variational))
+    }
+
+    /// A file with several planes reports each kind once.
+    pub fn warn(&mut self, code: &'static str, message: impl ToString) {
+        if self.planes <= 1 || self.warnings.iter().all(|known| known.code != code) {
+            self.warnings.push(Doubt { code, message: message.to_string() });
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! `--report`: a page for one file, or an index with pages for a batch.
+
+mod exhibit;
+mod picture;
+mod plot;
+mod trials;
+
+pub use exhibit::{Exhibit, Subject};
+
+use super::UsageError;
+use super::args::RestoreArgs;
+use super::batch::fingerprint;
+use super::outputs::Destination;
+use super::record::{Done, Record};
+use super::terminal::{how, rounded};
+use anyhow::{Context, Result, ensure};
+use denoise_image::ChannelReport;
+use denoise_image::io::write_whole;
+use serde::Serialize;
+use serde_json::json;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use tinytemplate::TinyTemplate;
+
+/// A page costs more than its file, so a batch has them only for so many evenly spread files.
+const SPREAD_PAGES: usize = 50;
+/// And for so many more with warnings.
+const DOUBTFUL_PAGES: usize = 200;
+
+pub struct Report {
+    path: PathBuf,
+    /// The folder for a batch's pages.
+    pages: Option<PathBuf>,
+    /// Every so many files have a page.
+    stride: usize,
+    doubtful_pages: AtomicUsize,
+    rows: Mutex<Vec<Row>>,
+    /// Why a page could not be written.
+    fault: Mutex<Option<anyhow::Error>>,
+}
+
+/// A file's line in the index.
+#[derive(Serialize)]
+struct Row {
+    /// Failed, doubtful, restored and skipped files, each in their order.
+    #[serde(skip)]
+    rank: (u8, usize),
+    status: &'static str,
+    input: String,
+    notes: Vec<String>,
+    sigma: String,
+    alpha: String,
+    link: Option<String>,
+    thumbnail: Option<String>,
+}
+
+impl Report {
+    pub fn new(path: &Path, args: &RestoreArgs, is_batch: bool, files: usize) -> Result<Self> {
+        let is_html =
+            |e: &std::ffi::OsStr| ["html", "htm"].iter().any(|html| e.eq_ignore_ascii_case(html));
+        let fault = "the name of a --report must end in .html";
+        ensure!(path.extension().is_some_and(is_html), UsageError(fault.into()));
+        // The report may go into an output folder that is yet to be made.
+        Destination::Folder(path).prepare(path, args.force || args.skip_existing)?;
+        Ok(Self {
+            path: path.into(),
+            pages: is_batch.then(|| path.with_extension("pages")),
+            stride: files.div_ceil(SPREAD_PAGES).max(1),
+            doubtful_pages: 0.into(),
+            rows: Mutex::default(),
+            fault: Mutex::default(),
+        })
+    }
+
+    pub fn wants_page(&self, file: usize, done: &Done) -> bool {
+        file.is_multiple_of(self.stride)
+            || (!done.warnings.is_empty()
+                && self.doubtful_pages.fetch_add(1, Relaxed) < DOUBTFUL_PAGES)
+    }
+
+    pub fn add(&self, file: usize, record: &Record, exhibits: &[Exhibit]) {
+        let name =
+            format!("{:08x}{:08x}.html", fingerprint(record.input), fingerprint(record.output));
+        let page = self.pages.as_ref().map_or(self.path.clone(), |folder| folder.join(&name));
+        let done = record.done();
+        let has_page = match done {
+            Some(done) if !exhibits.is_empty() => write_page(&page, record, done, exhibits)
+                .map_err(|error| *self.fault.lock().unwrap() = Some(error))
+                .is_ok(),
+            // The run that is resumed may have left one.
+            _ => matches!(record.result, Ok(None)) && page.exists(),
+        };
+        if has_page && self.pages.is_none() {
+            return;
+        }
+        let (rank, status) = match record.result {
+            Err(_) => (0, "failed"),
+            Ok(Some(_)) if !record.warnings().is_empty() => (1, "doubtful"),
+            Ok(Some(_)) => (2, "ok"),
+            Ok(None) => (3, "skipped"),
+        };
+        let each = |field: fn(&ChannelReport) -> f64| {
+            let channels = done.iter().flat_map(|done| &done.channels);
+            channels.map(|(_, channel)| rounded(field(channel))).collect::<Vec<_>>().join(", ")
+        };
+        let warnings = record.warnings().iter().map(|warning| warning.message.clone());
+        let folder = self.pages.as_deref().and_then(Path::file_name).filter(|_| has_page);
+        self.rows.lock().unwrap().push(Row {
+            rank: (rank, file),
+            status,
+            input: record.input.display().to_string(),
+            notes: record.error().into_iter().chain(warnings).collect(),
+            sigma: each(|channel| channel.sigma),
+            alpha: each(|channel| channel.alpha),
+            link: folder.map(|folder| format!("{}/{name}", url_part(folder.as_encoded_bytes()))),
+            thumbnail: exhibits.first().map(|exhibit| exhibit.thumbnail.clone()),
+        });
+    }
+
+    /// Writes the index, which also stands in for a lone file's missing page.
+    pub fn close(&self, summary: &str) -> Result<()> {
+        let mut rows = self.rows.lock().unwrap();
+        if self.pages.is_some() || !rows.is_empty() {
+            rows.sort_by_key(|row| row.rank);
+            write(
+                &self.path,
+                "Batch report",
+                include_str!("report/index.html"),
+                json!({"summary": summary, "rows": *rows}),
+            )?;
+        }
+        self.fault.lock().unwrap().take().map_or(Ok(()), Err)
+    }
+}
+
+fn write_page(path: &Path, record: &Record, done: &Done, exhibits: &[Exhibit]) -> Result<()> {
+    Destination::Folder(path).prepare(path, true)?;
+    let content = json!({
+        "output": record.output.to_string_lossy(),
+        "adapter": record.adapter,
+        "method": how(done),
+        "planes": done.planes,
+        "flux": done.flux_ratio.is_finite().then(|| format!("{:.4}", done.flux_ratio)),
+        "quality": done.quality.as_ref().map(ToString::to_string),
+        "warnings": done.warnings,
+        "exhibits": exhibits,
+        "script": include_str!("report/page.js"),
+    });
+    write(path, &record.input.to_string_lossy(), include_str!("report/page.html"), content)
+}
+
+/// The templates escape every value that they do not mark as `unescaped`.
+fn write(path: &Path, title: &str, body: &str, content: impl Serialize) -> Result<()> {
+    let mut templates = TinyTemplate::new();
+    templates.add_template("frame", include_str!("report/frame.html"))?;
+    templates.add_template("body", body)?;
+    let values =
+        json!({"title": title, "style": include_str!("report/style.css"), "content": content});
+    let html = templates.render("frame", &values).context("cannot lay out the report")?;
+    Ok(write_whole(path, |file| Ok(file.write_all(html.as_bytes())?))?)
+}
+
+fn url_part(name: &[u8]) -> String {
+    let encode = |&byte: &u8| match byte {
+        b'.' | b'-' | b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
+            char::from(byte).to_string()
+        }
+        _ => format!("%{byte:02X}"),
+    };
+    name.iter().map(encode).collect()
+}

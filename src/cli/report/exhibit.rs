@@ -92,7 +92,7 @@ impl Exhibit {
         };
         // A model may bring its own problem, which the options do not describe.
         if run.model.is_none() {
-            let window = Window::busiest(&after, trials::SIDE);
+            let window = Window::busiest(&after, trials::side(run.psf.as_ref()));
             let reference = subject.reference.map(|clean| window.cut(&view(clean)?)).transpose()?;
             let mask = subject.mask.map(|mask| window.cut(&Window::middle(mask, VIEW).cut(mask)?));
             let (part, mask) = (window.cut(&before)?, mask.transpose()?);

@@ -1,7 +1,7 @@
 //! Small charts, as SVG. All their text is our own.
 
 use anyhow::Result;
-use denoise_image::ChannelReport;
+use denoise_image::{ChannelReport, Rule};
 use plotters::prelude::*;
 
 /// One for each channel, as in the style sheet. They differ also for the colour-blind.
@@ -20,13 +20,19 @@ struct Line {
 }
 
 /// A rule's scores over α, with a dot at its choice and a dashed line at the α that was `used`.
-/// Each channel has its own scale, from its lowest score to its highest.
-pub fn rule(chosen: &[ChannelReport], used: &[ChannelReport]) -> Result<Option<String>> {
+/// An equation is met at zero. Other scores span the chart, each channel on its own scale.
+pub fn rule(
+    rule: Rule,
+    chosen: &[ChannelReport],
+    used: &[ChannelReport],
+) -> Result<Option<String>> {
+    let is_equation = matches!(rule, Rule::Chi2 | Rule::Discrepancy | Rule::Edf | Rule::Balancing);
     let place = |alpha: f64| (alpha > 0.0).then(|| alpha.log10());
     let line = |(channel, (own, used)): (usize, (&ChannelReport, &ChannelReport))| {
         // An exact fit has a huge score in place of none.
         let rows = own.curve.iter().filter(|row| row.score.abs() < 1e299);
-        let [low, high] = span(rows.clone().map(|row| row.score));
+        let [low, high] =
+            if is_equation { [0.0, 1.0] } else { span(rows.clone().map(|row| row.score)) };
         let points =
             rows.filter_map(|row| Some((place(row.alpha)?, (row.score - low) / (high - low))));
         Line {
@@ -37,7 +43,8 @@ pub fn rule(chosen: &[ChannelReport], used: &[ChannelReport]) -> Result<Option<S
         }
     };
     let lines: Vec<_> = chosen.iter().zip(used).enumerate().map(line).collect();
-    draw(&lines, ["α", "score"], |x| short(10_f64.powf(x)), 0)
+    let (name, labels) = if is_equation { ("ln(left / right)", 5) } else { ("score", 0) };
+    draw(&lines, ["α", name], |x| short(10_f64.powf(x)), labels)
 }
 
 /// σ over brightness, unless it is the same everywhere.
@@ -85,6 +92,9 @@ fn draw(
             .y_label_formatter(&|&y| short(y))
             .label_style(("sans-serif", 15))
             .draw()?;
+        if y_labels > 0 {
+            chart.draw_series(LineSeries::new([(left, 0.0), (right, 0.0)], BLACK.mix(0.3)))?;
+        }
         for Line { channel, points, dot, upright } in lines {
             let colour = COLOURS[channel % COLOURS.len()];
             chart.draw_series(LineSeries::new(points.clone(), colour.stroke_width(2)))?;

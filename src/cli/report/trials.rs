@@ -8,14 +8,19 @@ use crate::cli::terminal::{name, rounded};
 use anyhow::Result;
 use clap::ValueEnum;
 use denoise_image::{
-    Border, ChannelReport, Channels, Engine, Error, Image, Options, Prior, Restored, Rule, Strength,
+    Border, ChannelReport, Channels, Engine, Error, Image, Options, Prior, Psf, Restored, Rule,
+    Strength,
 };
 use serde::Serialize;
 
-/// Of the crop that is solved.
-pub const SIDE: usize = 256;
-/// Of its middle, which the strip shows.
+/// Of the crop's middle, which the strip shows.
 const SHOWN_SIDE: usize = 176;
+const MOST_SIDE: usize = 256;
+
+/// Of the crop that is solved. Deblurring costs more for each pixel, but needs room for its PSF.
+pub fn side(psf: Option<&Psf>) -> usize {
+    psf.map_or(MOST_SIDE, |psf| (6 * psf.size()[0].max(psf.size()[1])).clamp(SHOWN_SIDE, MOST_SIDE))
+}
 
 /// One picture of the strip.
 #[derive(Serialize)]
@@ -42,7 +47,7 @@ impl Curve {
         let alpha =
             chosen.iter().map(|channel| rounded(channel.alpha)).collect::<Vec<_>>().join(", ");
         let is_used = used.rule == Some(rule);
-        Ok(plot::rule(chosen, &used.channels)?.map(|plot| Self {
+        Ok(plot::rule(rule, chosen, &used.channels)?.map(|plot| Self {
             name,
             meaning,
             alpha,
@@ -94,9 +99,11 @@ impl Trials<'_> {
             Ok(Step { label, picture, is_chosen })
         };
         // A threshold on patches acts over a narrower range than a penalty's weight.
-        let is_threshold = self.has_patches() && run.psf.is_none();
-        let factors =
-            if is_threshold { [0.5, 0.7, 1.0, 1.4, 2.0] } else { [0.25, 0.5, 1.0, 2.0, 4.0] };
+        let factors = if self.is_threshold(run) {
+            [0.5, 0.7, 1.0, 1.4, 2.0]
+        } else {
+            [0.25, 0.5, 1.0, 2.0, 4.0]
+        };
         let mut steps = vec![step("input".into(), noisy, false)?];
         for factor in factors {
             let alphas: Vec<_> = restored.channels.iter().map(|c| factor * c.alpha).collect();
@@ -118,9 +125,11 @@ impl Trials<'_> {
             _ if restored.rule == Some(**rule) => false,
             Rule::APriori | Rule::Subspace => false,
             Rule::GuardedGcv => run.psf.is_some(),
-            // These need a penalty, or a path on which x changes smoothly.
-            Rule::Chi2 | Rule::Ngcv | Rule::LCurve => !self.has_patches(),
-            Rule::QuasiOptimality | Rule::Balancing | Rule::QuasiBalancing => !self.has_patches(),
+            Rule::Chi2 | Rule::Ngcv => !self.is_threshold(run),
+            // These solve a long path, which would take many times as long as a deblurred image.
+            Rule::LCurve | Rule::QuasiOptimality | Rule::Balancing | Rule::QuasiBalancing => {
+                self.is_denoising(run) && !self.is_threshold(run)
+            }
             _ => true,
         };
         let mut curves = Vec::new();
@@ -132,8 +141,13 @@ impl Trials<'_> {
         Ok(curves)
     }
 
-    fn has_patches(&self) -> bool {
-        matches!(self.crop.restored.prior, Prior::Auto | Prior::Dct)
+    fn is_denoising(&self, run: &Run) -> bool {
+        run.psf.is_none() && self.crop.mask.is_none()
+    }
+
+    /// Whether α is a threshold on patches, and not the weight of a penalty.
+    fn is_threshold(&self, run: &Run) -> bool {
+        self.is_denoising(run) && matches!(self.crop.restored.prior, Prior::Auto | Prior::Dct)
     }
 }
 

@@ -10,14 +10,13 @@ use denoise_image::{
 
 const PRIORS: [Prior; 2] = [Prior::Tv, Prior::ElasticNet];
 
-/// The PSNR that `restored` lacks of the best α's, in dB.
-fn loss(
-    engine: &mut Engine,
-    [clean, noisy, restored]: [&Image; 3],
-    options: &Options,
-) -> Result<f64> {
-    let best = engine.restore(noisy, &options.clone().rule(Rule::Oracle).reference(clean))?.image;
-    Ok(10.0 * (mean_squared_error(clean, restored)? / mean_squared_error(clean, &best)?).log10())
+fn best(engine: &mut Engine, clean: &Image, noisy: &Image, options: &Options) -> Result<Image> {
+    Ok(engine.restore(noisy, &options.clone().rule(Rule::Oracle).reference(clean))?.image)
+}
+
+/// The PSNR that `restored` lacks of `best`, in dB.
+fn loss(clean: &Image, restored: &Image, best: &Image) -> Result<f64> {
+    Ok(10.0 * (mean_squared_error(clean, restored)? / mean_squared_error(clean, best)?).log10())
 }
 
 fn worst(losses: &[f64]) -> f64 {
@@ -48,9 +47,9 @@ pub fn single(engine: &mut Engine, photographs: &[Image]) -> Result<Table> {
             for (clean, seed) in photographs.iter().zip(0..) {
                 let noisy = add_noise(clean, sigma, seed)?;
                 let proxy = wavelet_proxy(&noisy, None);
-                let restored = engine
-                    .restore(&noisy, &options.clone().rule(Rule::Oracle).reference(&proxy))?;
-                losses.push(loss(engine, [clean, &noisy, &restored.image], &options)?);
+                let restored =
+                    engine.restore(&noisy, &options.clone().rule(Rule::Subspace).proxy(&proxy))?;
+                losses.push(loss(clean, &restored.image, &best(engine, clean, &noisy, &options)?)?);
             }
             let (expected, accept) = if border == Border::Periodic {
                 (0.25, Accept::AtMost(0.25))
@@ -143,11 +142,15 @@ pub fn series(
             })?;
             let (options, usage) =
                 (Options::default().prior(prior), Usage { prior, ..Usage::default() });
+            let bests = new
+                .iter()
+                .map(|(noisy, clean)| best(engine, clean, noisy, &options))
+                .collect::<Result<Vec<_>>>()?;
             for model in [&subspace, &Model::Alpha(trainer.finish()?)] {
                 let mut losses = Vec::new();
-                for (noisy, clean) in &new {
+                for ((noisy, clean), best) in new.iter().zip(&bests) {
                     let applied = model.restore(engine, noisy, &options, &usage, drop)?;
-                    losses.push(loss(engine, [clean, noisy, &applied.restored.image], &options)?);
+                    losses.push(loss(clean, &applied.restored.image, best)?);
                 }
                 let case = format!(
                     "{change:?}, {}, {} model: worst loss in dB",

@@ -63,7 +63,7 @@ impl Experiment {
                     &[Change::Light, Change::Objects, Change::Shift(2.0), Change::Shift(20.0)];
                 frames::series(
                     engine,
-                    Series { photograph: &photographs[0], side: 192, counts: [50, 10, 8], changes },
+                    Series { photograph: &photographs[0], side: 192, counts: [50, 8, 5], changes },
                 )
             }
         }

@@ -91,7 +91,7 @@ pub fn filters(engine: &Engine, draws: usize) -> Result<Table> {
             format!("{filter}: slope of the median"),
             slope(&medians),
             expected[0],
-            Accept::Distance(0.03),
+            Accept::Between(0.71, 0.79),
         );
         table.add(format!("{filter}: slope of the mean"), slope(&means), expected[1], Accept::Any);
         table.add(

@@ -7,8 +7,7 @@ use std::fmt;
 pub enum Accept {
     /// Within this share of the expected value.
     Share(f64),
-    /// Within this distance of it.
-    Distance(f64),
+    Between(f64, f64),
     AtMost(f64),
     AtLeast(f64),
     /// It is only shown.
@@ -28,7 +27,7 @@ impl Figure {
         let miss = (self.measured - self.expected).abs();
         match self.accept {
             Accept::Share(share) => miss <= share * self.expected,
-            Accept::Distance(distance) => miss <= distance,
+            Accept::Between(low, high) => (low..=high).contains(&self.measured),
             Accept::AtMost(limit) => self.measured <= limit,
             Accept::AtLeast(limit) => self.measured >= limit,
             Accept::Any => true,
@@ -40,11 +39,11 @@ impl Figure {
 impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { name, measured, expected, accept } = self;
-        let decimals = (2.0 - measured.abs().log10().floor()).clamp(0.0, 4.0) as usize;
+        let decimals = (3.0 - measured.abs().log10().floor()).clamp(0.0, 4.0) as usize;
         let expected = if expected.is_nan() { String::new() } else { expected.to_string() };
         let accept = match accept {
             Accept::Share(share) => format!("± {:.0} %", 100.0 * share),
-            Accept::Distance(distance) => format!("± {distance}"),
+            Accept::Between(low, high) => format!("{low} to {high}"),
             Accept::AtMost(limit) => format!("≤ {limit}"),
             Accept::AtLeast(limit) => format!("≥ {limit}"),
             Accept::Any => String::new(),

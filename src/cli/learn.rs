@@ -11,7 +11,7 @@ use super::{UsageError, json, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use args::{AlphaArgs, Common, Kind, OperatorArgs, Pairs, SubspaceArgs};
 use denoise_image::learn::{AlphaModel, AlphaTrainer, Model, Operator, Setup, Subspace};
-use denoise_image::linear::Reading;
+use denoise_image::linear::{Array, Reading};
 use denoise_image::{Channels, Engine, Options};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
@@ -84,11 +84,10 @@ fn alpha(args: &AlphaArgs) -> Result<(Model, usize)> {
         channels,
         basis,
     };
-    let are_signals = sources::is_table(observed);
+    let are_signals = sources::is_table(observed)
+        && (args.matrix.is_some() || Array::read(observed, &Reading::default())?.shape.len() <= 2);
     if if are_signals { setup.psf.is_some() } else { args.matrix.is_some() } {
-        bail!(UsageError(
-            "--psf is for folders of images, and --matrix for tables of signals".into()
-        ));
+        bail!(UsageError("--psf is for images, and --matrix for tables of signals".into()));
     }
     let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     if are_signals {

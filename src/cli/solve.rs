@@ -44,7 +44,11 @@ fn solve(args: &Args, output: &Path) -> Result<Done> {
     let model = args.model.as_ref().map(Model::load).transpose()?;
 
     let expected = system.as_ref().map(|system| vec![system.equations()]);
-    let expected = model.as_ref().and_then(Model::data_shape).or(expected.as_deref());
+    // A picture is one vector only to an operator. Its rows, end to end, are no signal.
+    let is_operator = system.is_some() || matches!(model, Some(Model::Operator(_)));
+    let of_model =
+        model.as_ref().and_then(Model::data_shape).filter(|shape| is_operator || shape.len() == 1);
+    let expected = of_model.or(expected.as_deref());
     let shape = input.shape.clone();
     let data =
         vectors(input, expected).with_context(|| format!("cannot use {}", args.input.display()))?;

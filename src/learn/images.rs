@@ -60,11 +60,7 @@ impl Model {
         let options = match self {
             Self::Subspace(subspace) => {
                 proxy = subspace.image_proxy(image)?;
-                options
-                    .clone()
-                    .prior(for_vectors.named_prior())
-                    .rule(Rule::Oracle)
-                    .reference(&proxy)
+                options.clone().prior(for_vectors.named_prior()).rule(Rule::Subspace).proxy(&proxy)
             }
             Self::Alpha(model) => model.image_options(image, options, usage.prior, usage.psf)?,
             Self::Operator(_) if usage.psf.is_some() => {
@@ -72,8 +68,7 @@ impl Model {
             }
             Self::Operator(operator) => return operator.restore(engine, image, for_vectors, usage),
         };
-        let mut restored = engine.restore_with_progress(image, &options, observer)?;
-        restored.rule = restored.rule.and(Some(Rule::Subspace));
+        let restored = engine.restore_with_progress(image, &options, observer)?;
         Ok(Applied { restored, method: None, pairs: None, warnings: Vec::new() })
     }
 }

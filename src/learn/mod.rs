@@ -31,6 +31,7 @@ mod proxy;
 mod regression;
 mod subspace;
 mod supervised;
+mod training;
 
 pub use examples::Examples;
 pub use images::{Applied, Usage};
@@ -38,4 +39,5 @@ pub use model::Model;
 pub use operator::{Method, Operator, Reconstruction};
 pub use proxy::wavelet_proxy;
 pub use subspace::Subspace;
-pub use supervised::{AlphaModel, AlphaTrainer, Setup};
+pub use supervised::AlphaModel;
+pub use training::{AlphaTrainer, Setup};

@@ -1,5 +1,8 @@
 //! Predicting α from the noise and the contrast of the data.
 
+use super::proxy::planes;
+use crate::Image;
+use crate::linear::{System, wavelet};
 use nalgebra::{Matrix2, Vector2};
 use serde::{Deserialize, Serialize};
 
@@ -11,11 +14,22 @@ const RIDGE: f64 = 0.1;
 pub(super) struct Features(Vector2<f64>);
 
 impl Features {
-    pub fn new(sigma: f64, values: &[f64]) -> Self {
+    fn new(sigma: f64, values: &[f64]) -> Self {
         let contrast =
             nalgebra::DVectorView::from_slice(values, values.len()).variance().sqrt().max(1e-100);
         Self(Vector2::new(sigma.max(1e-6 * contrast).ln(), contrast.ln()))
     }
+}
+
+pub(super) fn signal_features(system: &System, y: &[f64]) -> Features {
+    Features::new(system.estimate_sigma(y).0, y)
+}
+
+pub(super) fn image_features(image: &Image) -> Features {
+    let (planes, size) = (planes(image), [image.shape().height, image.shape().width]);
+    let variance =
+        planes.iter().map(|plane| wavelet::estimate_sigma(plane, size).powi(2)).sum::<f64>();
+    Features::new((variance / planes.len() as f64).sqrt(), &planes.concat())
 }
 
 /// ln α = `intercept` + ⟨`slopes`, features⟩

@@ -101,6 +101,7 @@ impl Task<'_> {
             df: point.df,
             error: if self.has_loss() { self.loss_of(&point.x, &row.target)? } else { 0.0 },
             instability,
+            is_exact: self.prior.is_linear(),
             ..Statistics::default()
         })
     }

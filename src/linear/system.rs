@@ -7,7 +7,9 @@ use nalgebra::{DMatrix, DVector, DVectorView};
 use std::sync::OnceLock;
 
 /// A decomposition takes time in proportion to the cube of a matrix's shorter side.
-const MAX_DECOMPOSED_SIDE: usize = 2048;
+const MAX_DECOMPOSED_SIDE: usize = 4096;
+/// Past this side, TV is solved sooner without one.
+const MAX_SIDE_FOR_EXACT_TV: usize = 2048;
 /// Up to this ratio of singular values, A⁺ does not amplify noise much.
 const MILD_CONDITION: f64 = 30.0;
 /// σ is read from at least this many directions that hold only noise.
@@ -111,11 +113,11 @@ impl System {
 
     /// Whether TV has to do without a decomposition.
     pub(super) fn is_first_order(&self) -> bool {
-        self.picture.is_some() || self.is_too_large()
+        self.picture.is_some() || self.shorter_side() > MAX_SIDE_FOR_EXACT_TV
     }
 
-    fn is_too_large(&self) -> bool {
-        self.matrix().is_some_and(|a| a.rows().min(a.columns()) > MAX_DECOMPOSED_SIDE)
+    fn shorter_side(&self) -> usize {
+        self.matrix().map_or(0, |a| a.rows().min(a.columns()))
     }
 
     pub(super) fn decomposition(&self) -> Result<&Decomposition> {
@@ -138,7 +140,7 @@ impl System {
     }
 
     fn check_size(&self) -> Result<()> {
-        if !self.is_too_large() {
+        if self.shorter_side() <= MAX_DECOMPOSED_SIDE {
             return Ok(());
         }
         Err(Error::InvalidOption(format!(

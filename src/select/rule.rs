@@ -58,6 +58,8 @@ pub(crate) struct Statistics {
     /// The share by which guarded GCV raises its score, for what the solution owes to noise.
     /// Infinite for an exact fit, where GCV is not defined.
     pub instability: f64,
+    /// Whether the sums are free of a solver's error, so that even their least changes count.
+    pub is_exact: bool,
     /// ‖x − x′‖² and ‖Ax − Ax′‖², where x′ belongs to the next smaller α. These and `imbalance` are
     /// measured only for the rules that compare solutions.
     pub steps: [f64; 2],
@@ -191,5 +193,6 @@ fn curvature(table: &[Statistics], index: usize) -> f64 {
     };
     let ((u1, u2), (v1, v2)) = (derivatives(|row| row.residual), derivatives(|row| row.penalty));
     // Where the solution has stopped changing, the curve has no direction.
-    (u1 * v2 - u2 * v1) / (u1 * u1 + v1 * v1).max(1e-3).powf(1.5)
+    let least_speed = if rows[1].is_exact { 1e-9 } else { 1e-3 };
+    (u1 * v2 - u2 * v1) / (u1 * u1 + v1 * v1).max(least_speed).powf(1.5)
 }

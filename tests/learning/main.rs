@@ -3,6 +3,9 @@
 mod command;
 mod experiments;
 mod folder;
+#[cfg(unix)]
+mod manual;
+mod model_files;
 mod models;
 mod operators;
 mod reference;

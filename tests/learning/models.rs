@@ -1,4 +1,4 @@
-//! Subspaces, learned strengths, and model files.
+//! Subspaces and learned strengths.
 
 use crate::ENGINE;
 use crate::reference::*;
@@ -60,6 +60,16 @@ fn the_rank_is_found_for_any_shape_and_under_a_dominant_direction() {
             );
         }
     }
+}
+
+#[test]
+fn many_long_samples_give_their_leading_directions() {
+    let all = samples(1031, 1040, &[1.0, 0.3, 0.1]);
+    let (learned, y) =
+        (subspace(&all.rows(0, 1030).into(), None, false), all.row(1030).transpose());
+    assert_eq!(learned.rank(), 3);
+    let misfit = distance(learned.proxy(&one_row(&y)).unwrap().values(), y.as_slice());
+    assert_near(&[misfit], &[0.1 * 1037_f64.sqrt()], 0.05);
 }
 
 #[test]
@@ -191,68 +201,32 @@ fn the_wavelet_proxy_removes_noise_from_any_layout() {
     }
 }
 
-/// A file of the first version, written out so that a change of the format cannot go unnoticed.
-fn first_version(description: &str) -> Vec<u8> {
-    let tensor = |rows: usize, length: usize, start: usize| serde_json::json!({"dtype": "F64", "shape": [rows, length], "data_offsets": [start, start + 8 * rows * length]});
-    let header = serde_json::json!({"__metadata__": {"denoise-image": description}, "directions": tensor(1, 2, 0), "mean": tensor(1, 2, 16), "coefficients": tensor(2, 1, 32)}).to_string();
-    let values = [0.6, 0.8, 1.0, 1.0, 2.0, -2.0].map(f64::to_le_bytes).concat();
-    [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &values].concat()
-}
-
-fn load(bytes: &[u8]) -> Result<Model, String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(file.path(), bytes).unwrap();
-    Model::load(file.path()).map_err(|error| error.to_string())
-}
-
 #[test]
-fn files_of_the_first_version_open_and_others_are_refused_by_name() {
-    let sound = first_version(r#"{"kind":"subspace","shape":[2],"version":1}"#);
-    let Ok(Model::Subspace(model)) = load(&sound) else { panic!("it is a subspace") };
-    assert_near(
-        model.proxy(&one_row(&vec![6.0, 1.0].into())).unwrap().values(),
-        &[2.8, 3.4],
-        1e-12,
-    );
-    for (bytes, cause) in [
-        (first_version(r#"{"kind":"new","version":2}"#), "version 2"),
-        (first_version(r#"{"kind":"new","version":1}"#), "unknown variant"),
-        (first_version(r#"{"kind":"subspace","shape":[3],"version":1}"#), "wrong shape"),
-        (sound[..sound.len() - 1].into(), "cut short"),
-        (vec![], "not a model"),
-        ("some text that is no model".into(), "not a model"),
-    ] {
-        assert!(load(&bytes).unwrap_err().contains(cause), "{cause}");
+fn the_proxy_of_a_frame_keeps_a_new_object_but_no_uneven_or_correlated_noise() {
+    let (at, size, softening) =
+        (sampler(&asset("camera.png")), (96, 96), Psf::gaussian(0.7).unwrap());
+    let image = |value: &dyn Fn(usize, usize) -> f64| {
+        draw(size, Layout::Grey, SampleType::F64, |x, y, _| value(x, y))
+    };
+    let scene = image(&|x, y| at(x + 70, y + 30, 0));
+    let visited =
+        image(&|x, y| if x / 16 == 2 && y / 16 == 1 { 250.0 } else { at(x + 70, y + 30, 0) });
+    let noisy = |clean: &Image, seed| {
+        let noise = add_blur(
+            &add_noise(&image(&|_, _| 0.0), 3.0, seed).unwrap(),
+            &softening,
+            Border::Periodic,
+        );
+        let (clean, noise) = (sampler(clean), sampler(&noise));
+        image(&|x, y| clean(x, y, 0) + clean(x, y, 0).sqrt() * noise(x, y, 0))
+    };
+    let mut examples = Examples::from_image(&noisy(&scene, 0)).unwrap();
+    (1..25).for_each(|seed| {
+        examples.append(&Examples::from_image(&noisy(&scene, seed)).unwrap()).unwrap()
+    });
+    let learned = Subspace::learn(&examples, None, false).unwrap();
+    for (clean, share) in [(&scene, 0.5), (&visited, 0.9)] {
+        let frame = noisy(clean, 99);
+        assert!(rms(&learned.image_proxy(&frame).unwrap(), clean) < share * rms(&frame, clean));
     }
-}
-
-#[test]
-fn a_damaged_model_is_refused_or_works() {
-    let mut random = Random::new(3);
-    let [clean, observed] =
-        [4, 6].map(|length| Examples::from_rows(rows_of(&gaussian(3, length, &mut random))));
-    let file = tempfile::NamedTempFile::new().unwrap();
-    Model::Operator(Operator::learn([&clean, &observed], Some(&clean), drop).unwrap())
-        .save(file.path())
-        .unwrap();
-    let (sound, y) = (std::fs::read(file.path()).unwrap(), one_row(&noise(6, &mut random)));
-    assert_eq!(
-        safetensors::SafeTensors::deserialize(&sound).unwrap().tensor("observed").unwrap().shape(),
-        [3, 6]
-    );
-    let mut refused = 0;
-    for (at, byte) in (0..sound.len() / 2)
-        .filter(|&at| sound[at].is_ascii_digit())
-        .flat_map(|at| [(at, b'0'), (at, b'7')])
-    {
-        let mut bytes = sound.clone();
-        bytes[at] = byte;
-        let how = Reconstruction { method: Some(Method::Dual), pairs: None };
-        let solved = load(&bytes)
-            .ok()
-            .and_then(|model| model.solve(&ENGINE, None, &y, &Options::default(), how).ok());
-        refused += usize::from(solved.is_none());
-        assert!(solved.iter().flatten().all(|solution| solution.x.len() == 4));
-    }
-    assert!(refused > 50);
 }

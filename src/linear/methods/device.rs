@@ -3,8 +3,8 @@
 //! A lane is one problem. Buffers hold one lane's vector after another, each padded with zeros to
 //! whole quads, and the lanes are padded to a multiple of four.
 
-use crate::Result;
 use crate::gpu::{Buffer, Gpu, Kernel, Recording, shader};
+use crate::{Error, Result};
 use nalgebra::DMatrix;
 
 /// Quads along one side of a block. The software driver ends longer loops without notice.
@@ -16,6 +16,8 @@ const PRODUCT_WORK: usize = 1 << 30;
 
 pub(super) struct DeviceMatrix<'a> {
     pub gpu: &'a Gpu,
+    /// How many lanes may run together.
+    pub max_lanes: usize,
     blocks: Vec<Block>,
     /// Rows and columns, in quads.
     quads: [usize; 2],
@@ -40,9 +42,26 @@ pub(super) struct DataStep<'a> {
 }
 
 impl<'a> DeviceMatrix<'a> {
-    /// Holds the M whose rows are the columns of `transposed`, times `factor`.
-    pub fn new(gpu: &'a Gpu, transposed: &DMatrix<f64>, factor: f64) -> Result<Self> {
+    /// Holds the M whose rows are the columns of `transposed`, times `factor`. Each lane keeps up
+    /// to `vectors` vectors of unknowns in one buffer.
+    pub fn new(
+        gpu: &'a Gpu,
+        transposed: &DMatrix<f64>,
+        factor: f64,
+        vectors: usize,
+    ) -> Result<Self> {
         let quads = [transposed.ncols(), transposed.nrows()].map(|side| side.div_ceil(4));
+        let lane_values = 4 * quads[0].max(vectors * quads[1]);
+        if 4 * lane_values * size_of::<f32>() > gpu.max_buffer_bytes() {
+            let cause = format!(
+                "{} unknowns are more than this device can solve for at once",
+                transposed.nrows()
+            );
+            return Err(Error::InvalidImage(cause));
+        }
+        let by_time = PRODUCT_WORK / (16 * quads[0] * quads[1]).max(1);
+        let max_lanes = (by_time.min(BUFFER_VALUES / lane_values.max(1)) / 4).max(1) * 4;
+
         let height = (BUFFER_VALUES / 16 / quads[1].clamp(1, BLOCK_SIDE)).min(BLOCK_SIDE);
         let mut blocks = Vec::new();
         for top in (0..quads[0]).step_by(height) {
@@ -65,19 +84,12 @@ impl<'a> DeviceMatrix<'a> {
             .constant("BLOCK_SIDE", BLOCK_SIDE);
         let kernels =
             [false, true].map(|is_adjoint| kernel.clone().constant("IS_ADJOINT", is_adjoint));
-        Ok(Self { gpu, blocks, quads, kernels })
+        Ok(Self { gpu, max_lanes, blocks, quads, kernels })
     }
 
     /// The padded length of a vector of unknowns.
     pub fn stride(&self) -> usize {
         4 * self.quads[1]
-    }
-
-    /// How many lanes may run together if each keeps `vectors` vectors in one buffer.
-    pub fn max_lanes(&self, vectors: usize) -> usize {
-        let by_memory = BUFFER_VALUES / (4 * self.quads[0].max(vectors * self.quads[1]));
-        let by_time = PRODUCT_WORK / (16 * self.quads[0] * self.quads[1]);
-        (by_memory.min(by_time) / 4).max(1) * 4
     }
 
     /// Uploads one vector for each lane, padded to `stride`.
@@ -145,7 +157,7 @@ mod tests {
         let wave = |i: usize, j: usize| ((i * 31 + j * j * 7) % 101) as f64 / 50.0 - 1.0;
         for (rows, columns, lanes) in [(1, 1, 1), (7, 13, 5), (5, 16_390, 2), (16_390, 6, 3)] {
             let transposed = DMatrix::from_fn(columns, rows, wave);
-            let matrix = DeviceMatrix::new(&gpu, &transposed, 0.5).unwrap();
+            let matrix = DeviceMatrix::new(&gpu, &transposed, 0.5, 1).unwrap();
             let vector = |lane: usize| (0..columns).map(move |i| wave(lane, i) as f32);
             let input = matrix.upload(matrix.stride(), (0..lanes).map(vector)).unwrap();
             let output = matrix.unknowns(lanes).unwrap();

@@ -51,7 +51,7 @@ impl<'a> Picture<'a> {
         let top =
             (0..20).fold(start, |x, _| (adjoint * adjoint.tr_mul(&x).normalize()).normalize());
         let norm = 1.05 * adjoint.tr_mul(&top).norm();
-        let device = DeviceMatrix::new(gpu, adjoint, norm.recip())?;
+        let device = DeviceMatrix::new(gpu, adjoint, norm.recip(), SECTIONS)?;
         Ok(Self { adjoint, device, norm, size, is_isotropic: prior != Prior::TvAniso })
     }
 
@@ -167,7 +167,7 @@ impl Method for Picture<'_> {
             if running.is_empty() {
                 break;
             }
-            for together in running.chunks_mut(self.device.max_lanes(SECTIONS)) {
+            for together in running.chunks_mut(self.device.max_lanes) {
                 self.step(together, number)?;
             }
         }

@@ -47,7 +47,7 @@ impl<'a> Sparse<'a> {
     pub fn new(gpu: &'a Gpu, decomposition: &'a Decomposition, epsilon: f64) -> Result<Self> {
         let v = decomposition.right().expect("the system is dense");
         let b = DMatrix::from_fn(v.ncols(), v.nrows(), |k, i| decomposition.values[k] * v[(i, k)]);
-        Ok(Self { decomposition, device: DeviceMatrix::new(gpu, v, 1.0)?, b, epsilon })
+        Ok(Self { decomposition, device: DeviceMatrix::new(gpu, v, 1.0, 1)?, b, epsilon })
     }
 
     /// The least α at which z is zero.
@@ -205,7 +205,7 @@ impl Method for Sparse<'_> {
             if running.is_empty() {
                 break;
             }
-            for together in running.chunks_mut(self.device.max_lanes(1)) {
+            for together in running.chunks_mut(self.device.max_lanes) {
                 self.step(together, number)?;
             }
         }

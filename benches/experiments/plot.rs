@@ -4,6 +4,8 @@ use super::table::Curve;
 use plotters::prelude::*;
 use std::path::Path;
 
+const SIZE: (u32, u32) = (760, 360);
+const LEGEND_WIDTH: i32 = 190;
 const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
     RGBColor(213, 94, 0),
@@ -34,7 +36,8 @@ impl Plot {
                 || curves.iter().flat_map(|curve| &curve.1).map(|point| place(point)[axis]);
             let (low, high) =
                 (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
-            low..high + [0.3, 0.03][axis] * (high - low)
+            let margin = [0.0, 0.03][axis] * (high - low);
+            low - margin..high + margin
         });
         let [x_label, y_label] = [0, 1].map(|axis| {
             format!(
@@ -44,10 +47,11 @@ impl Plot {
             )
         });
         let path = folder.join(self.file);
-        let area = SVGBackend::new(&path, (720, 360)).into_drawing_area();
+        let area = SVGBackend::new(&path, SIZE).into_drawing_area();
         area.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&area)
             .margin(12)
+            .margin_right(LEGEND_WIDTH)
             .x_label_area_size(40)
             .y_label_area_size(56)
             .build_cartesian_2d(across, up)?;
@@ -68,6 +72,7 @@ impl Plot {
         }
         chart
             .configure_series_labels()
+            .position(SeriesLabelPosition::Coordinate(SIZE.0 as i32 - LEGEND_WIDTH - 64, 0))
             .label_font(("sans-serif", 15))
             .background_style(WHITE)
             .draw()?;

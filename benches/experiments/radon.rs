@@ -5,8 +5,8 @@ use super::numbers::{
 };
 use super::table::{Accept, Table};
 use denoise_image::learn::{Examples, Method, Operator, Reconstruction};
-use denoise_image::linear::{Matrix, Options};
-use denoise_image::{Engine, Prior, Result};
+use denoise_image::linear::{Matrix, Options, Strength};
+use denoise_image::{Engine, Prior, Result, Rule};
 use std::f64::consts::PI;
 
 const FULL_SIDE: usize = 32;
@@ -125,16 +125,22 @@ pub fn run(engine: &Engine, side: usize, [tests, searched]: [usize; 2]) -> Resul
             Accept::AtMost(limit),
         );
     }
-    for (case, method, knows_sigma) in [
-        ("least-squares: pairs by gcv", None, false),
-        ("least-squares: pairs by discrepancy", Some(Method::LeastSquares), true),
-        ("dual: pairs by discrepancy", Some(Method::Dual), true),
-        ("variational: α by the default rule", Some(Method::Variational), false),
+    for (case, method, strength, knows_sigma) in [
+        (
+            "least-squares: pairs by gcv",
+            Some(Method::LeastSquares),
+            Strength::Rule(Rule::Gcv),
+            false,
+        ),
+        ("least-squares: pairs by discrepancy", Some(Method::LeastSquares), Strength::Auto, true),
+        ("dual: pairs by discrepancy", Some(Method::Dual), Strength::Auto, true),
+        ("variational: α by the default rule", None, Strength::Auto, false),
     ] {
         let mut solutions = Vec::new();
         for (row, &sigma) in levels.iter().enumerate().take(searched) {
             let data = Matrix::new(1, a.rows(), noisy.row(row).into())?;
-            let options = Options::default().sigma(knows_sigma.then_some(sigma));
+            let options =
+                Options::default().strength(strength.clone()).sigma(knows_sigma.then_some(sigma));
             solutions.extend(operator.solve(
                 engine,
                 &data,

@@ -115,7 +115,7 @@ impl Operator {
             }],
             warnings: Vec::new(),
         };
-        let method = Some(usage.reconstruction.method(&options));
+        let method = Some(usage.reconstruction.method());
         Ok(Applied { restored, method, pairs: solution.pairs, warnings: solution.warnings })
     }
 }

@@ -30,22 +30,15 @@ pub enum Method {
 /// What only a learned operator takes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Reconstruction {
-    /// The default is variational if a prior or α is given, and else least squares with a rule
-    /// for the number of pairs.
+    /// The default is variational, or least squares if `pairs` is set.
     pub method: Option<Method>,
     /// For the two projections: use only this many pairs, from the first.
     pub pairs: Option<usize>,
 }
 
 impl Reconstruction {
-    pub(super) fn method(self, options: &Options) -> Method {
-        let is_regularised = options.prior != crate::Prior::Auto
-            || !matches!(options.strength, Strength::Auto | Strength::Rule(_));
-        self.method.unwrap_or(if is_regularised {
-            Method::Variational
-        } else {
-            Method::LeastSquares
-        })
+    pub(super) fn method(self) -> Method {
+        self.method.or(self.pairs.map(|_| Method::LeastSquares)).unwrap_or(Method::Variational)
     }
 }
 
@@ -173,7 +166,7 @@ impl Operator {
         how: Reconstruction,
     ) -> Result<Vec<Solution>> {
         super::model::check_length(data, self.of_data.orthonormal.nrows())?;
-        if how.method(options) != Method::Variational {
+        if how.method() != Method::Variational {
             return self.project(data, options, how);
         }
         if how.pairs.is_some() {
@@ -192,7 +185,8 @@ impl Operator {
             }
             given => given.or(shown),
         };
-        let options = options.clone().prior(options.named_prior()).sigma(sigma);
+        let prior = if how.method.is_some() { options.named_prior() } else { options.prior };
+        let options = options.clone().prior(prior).sigma(sigma);
         self.system()?.solve(engine, &reduced, &options)
     }
 

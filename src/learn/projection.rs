@@ -96,7 +96,7 @@ impl Operator {
             }
             Strength::Auto if how.pairs.is_some() => Ok(None),
             Strength::Auto if options.sigma.is_some() => Ok(Some(Discrepancy)),
-            Strength::Auto => Ok(how.method.is_none().then_some(Gcv)),
+            Strength::Auto => Ok(None),
             Strength::Rule(_) if how.pairs.is_some() => {
                 Err(invalid("give the number of pairs or a rule, not both"))
             }

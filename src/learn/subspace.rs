@@ -157,7 +157,7 @@ fn sketch(samples: &DMatrix<f64>, width: usize) -> DMatrix<f64> {
 
 /// Cuts at the largest ratio of neighbouring eigenvalues, or later if more of them stand above
 /// those of noise. Pictures need the second test, since their first direction dwarfs the others.
-/// `total` is the sum of all eigenvalues, given or not.
+/// `sides` are the samples' length and number, and `total` is the sum of all eigenvalues, given or not.
 fn automatic_rank(values: &[f64], sides: [usize; 2], total: f64) -> usize {
     let [short, long] = [sides[0].min(sides[1]), sides[0].max(sides[1])];
     // The last eigenvalues of a nearly square table of noise have wild ratios.
@@ -165,7 +165,8 @@ fn automatic_rank(values: &[f64], sides: [usize; 2], total: f64) -> usize {
     let ratio = |&rank: &usize| values[rank - 1] / values[rank];
     let mut rank = cuts.clone().max_by(|a, b| ratio(a).total_cmp(&ratio(b))).unwrap_or(1);
     // The Marchenko–Pastur law bounds the eigenvalues of the noise that is left after a cut.
-    while rank < values.len() / 2 {
+    // Each direction lets a share of new noise through, so they stay few.
+    while rank < (values.len() / 2).min(sides[0] / 5) {
         let [short, long] = [short, long].map(|side| (side - rank) as f64);
         let variance = (total - values[..rank].iter().sum::<f64>()) / (short * long);
         if values[rank] <= NOISE_MARGIN * variance * (short.sqrt() + long.sqrt() + 1.0).powi(2) {

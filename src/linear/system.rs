@@ -8,8 +8,7 @@ use std::sync::OnceLock;
 
 /// A decomposition takes time in proportion to the cube of a matrix's shorter side.
 const MAX_DECOMPOSED_SIDE: usize = 4096;
-/// Past this side, TV is solved sooner without one.
-const MAX_SIDE_FOR_EXACT_TV: usize = 2048;
+
 /// Up to this ratio of singular values, A⁺ does not amplify noise much.
 const MILD_CONDITION: f64 = 30.0;
 /// σ is read from at least this many directions that hold only noise.
@@ -113,7 +112,7 @@ impl System {
 
     /// Whether TV has to do without a decomposition.
     pub(super) fn is_first_order(&self) -> bool {
-        self.picture.is_some() || self.shorter_side() > MAX_SIDE_FOR_EXACT_TV
+        self.picture.is_some() || self.shorter_side() > MAX_DECOMPOSED_SIDE
     }
 
     fn shorter_side(&self) -> usize {

@@ -3,9 +3,9 @@
 use crate::ENGINE;
 use crate::reference::*;
 use crate::shared::numbers::Random;
-use denoise_image::Prior;
 use denoise_image::learn::{Examples, Method, Operator, Reconstruction};
 use denoise_image::linear::{Options, Solution, Warning};
+use denoise_image::{Prior, Rule};
 use nalgebra::{DMatrix, DVector};
 
 /// Clean samples are the columns of `u`. Returns them, their data and the adjoints of those.
@@ -133,7 +133,6 @@ fn sigma_sets_the_number_of_pairs_and_too_many_are_warned_of() {
         reconstruct(&operator, &y, &none, Method::LeastSquares, None).warnings,
         [Warning::TooManyPairs]
     );
-    let by_default =
-        operator.solve(&ENGINE, &one_row(&y), &none, Reconstruction::default()).unwrap();
-    assert_near(&by_default[0].x, (u.column(2) + u.column(11)).as_slice(), 0.1);
+    let by_gcv = reconstruct(&operator, &y, &none.rule(Rule::Gcv), Method::LeastSquares, None);
+    assert_near(&by_gcv.x, (u.column(2) + u.column(11)).as_slice(), 0.1);
 }

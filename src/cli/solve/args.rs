@@ -95,7 +95,7 @@ pub struct Args {
     /// Minimise that loss by the OptEN line search, which takes fewer solves than the grid
     #[arg(long, help_heading = "Learned models")]
     line_search: bool,
-    /// How to use a learned operator [default: least-squares, with the pairs chosen by a rule]
+    /// How to use a learned operator [default: variational, or least-squares with --pairs]
     #[arg(long, help_heading = "Learned models", requires = "model")]
     method: Option<Method>,
     /// How many of its pairs a projection uses [default: by discrepancy with --sigma, or else all]

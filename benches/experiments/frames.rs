@@ -35,31 +35,33 @@ pub fn grey(image: &Image) -> Result<Image> {
 
 /// The last part of E4: the subspace rule with the wavelet proxy.
 pub fn single(engine: &mut Engine, photographs: &[Image]) -> Result<Table> {
+    // The limit is stated for 512×512. In smaller pictures, fine texture raises the estimate of σ.
+    let are_large = photographs.iter().all(|image| image.shape().pixels() >= 512 * 512);
     let mut table = Table::default();
-    for (prior, border) in [
-        (Prior::ElasticNet, Border::Periodic),
-        (Prior::ElasticNet, Border::Unknown),
-        (Prior::Tv, Border::Unknown),
-    ] {
-        for sigma in [0.05, 0.1] {
-            let (mut losses, options) =
-                (Vec::new(), Options::default().prior(prior).border(border));
-            for (clean, seed) in photographs.iter().zip(0..) {
-                let noisy = add_noise(clean, sigma, seed)?;
-                let proxy = wavelet_proxy(&noisy, None);
+    for (prior, sigma) in
+        [Prior::ElasticNet, Prior::Tv].into_iter().flat_map(|prior| [(prior, 0.05), (prior, 0.1)])
+    {
+        let border = if prior == Prior::Tv { Border::Unknown } else { Border::Periodic };
+        let (mut losses, options) =
+            ([vec![], vec![]], Options::default().prior(prior).border(border));
+        for (clean, seed) in photographs.iter().zip(0..) {
+            let noisy = add_noise(clean, sigma, seed)?;
+            let best = best(engine, clean, &noisy, &options)?;
+            for (losses, given) in losses.iter_mut().zip([None, Some(sigma)]) {
+                let proxy = wavelet_proxy(&noisy, given);
                 let restored =
                     engine.restore(&noisy, &options.clone().rule(Rule::Subspace).proxy(&proxy))?;
-                losses.push(loss(clean, &restored.image, &best(engine, clean, &noisy, &options)?)?);
+                losses.push(loss(clean, &restored.image, &best)?);
             }
-            let (expected, accept) = if border == Border::Periodic {
-                (0.25, Accept::AtMost(0.25))
-            } else {
-                (f64::NAN, Accept::Any)
-            };
+        }
+        for (losses, is_given) in losses.iter().zip([false, true]) {
+            let is_limited = prior == Prior::ElasticNet && (is_given || are_large);
+            let accept = if is_limited { Accept::AtMost(0.25) } else { Accept::Any };
+            let source = if is_given { "given" } else { "estimated" };
             table.add(
-                format!("{}, {} border, σ = {sigma}: worst loss in dB", name(prior), name(border)),
-                worst(&losses),
-                expected,
+                format!("{}, σ = {sigma} {source}: worst loss in dB", name(prior)),
+                worst(losses),
+                f64::NAN,
                 accept,
             );
         }

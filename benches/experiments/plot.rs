@@ -62,20 +62,16 @@ impl Plot {
             .x_desc(x_label)
             .y_desc(y_label)
             .draw()?;
-        for ((name, points), colour) in curves.iter().zip(COLOURS) {
+        for (((name, points), colour), row) in curves.iter().zip(COLOURS).zip(1..) {
             let style = colour.stroke_width(2);
-            let line = chart.draw_series(LineSeries::new(
+            chart.draw_series(LineSeries::new(
                 points.iter().map(|point| place(point).into()),
                 style,
             ))?;
-            line.label(name).legend(move |(x, y)| PathElement::new([(x, y), (x + 16, y)], style));
+            let (x, y) = (SIZE.0 as i32 - LEGEND_WIDTH + 28, 22 * row);
+            area.draw(&PathElement::new([(x, y + 5), (x + 18, y + 5)], style))?;
+            area.draw(&Text::new(name.as_str(), (x + 24, y), ("sans-serif", 15)))?;
         }
-        chart
-            .configure_series_labels()
-            .position(SeriesLabelPosition::Coordinate(SIZE.0 as i32 - LEGEND_WIDTH - 64, 0))
-            .label_font(("sans-serif", 15))
-            .background_style(WHITE)
-            .draw()?;
         Ok(area.present()?)
     }
 }

@@ -68,6 +68,14 @@ impl Trial {
         Ok(Self { system, proxy: subspace.proxy(&data)?, truth, data })
     }
 
+    /// A⁺Ax°. No α brings back the rest of x°, which would swamp the errors.
+    fn visible_truth(&self, engine: &Engine) -> Result<Matrix> {
+        let Some(a) = self.system.matrix() else { return Ok(self.truth.clone()) };
+        let exact = Options::default().prior(Prior::Tikhonov).alpha(0.0);
+        let solutions = self.system.solve(engine, &apply(a, &self.truth), &exact)?;
+        Ok(Matrix::from_fn(self.truth.rows(), a.columns(), |row, i| solutions[row].x[i]))
+    }
+
     fn solve<'a>(&'a self, engine: &Engine, options: Options<'a>) -> Result<Vec<Solution>> {
         self.system.solve(engine, &self.data, &options.reference(&self.truth).proxy(&self.proxy))
     }
@@ -106,11 +114,12 @@ pub fn tikhonov(engine: &Engine, matrices: usize, large_sets: usize) -> Result<T
         let (mut shares, mut misses) = ([vec![], vec![]], [vec![], vec![]]);
         for seed in 0..trials {
             let trial = Trial::new(design, seed)?;
+            let visible = trial.visible_truth(engine)?;
             for (which, rule) in [Rule::Oracle, Rule::Subspace].into_iter().enumerate() {
                 let solutions =
                     trial.solve(engine, Options::default().prior(Prior::Tikhonov).rule(rule))?;
                 shares[which].extend(solutions.iter().map(|solution| 1.0 / (1.0 + solution.alpha)));
-                misses[which].extend(errors(&solutions, &trial.truth));
+                misses[which].extend(errors(&solutions, &visible));
             }
         }
         let case = if design.equations.is_some() {

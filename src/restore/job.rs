@@ -106,7 +106,7 @@ impl<'a> Job<'a> {
             channels,
             noise,
             observer,
-            pub memory_cap: Cell::new(options.memory_cap()),
+            memory_cap: Cell::new(options.memory_cap()),
             fraction_done: Cell::new(0.0),
         }
     }

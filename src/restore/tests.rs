@@ -20,10 +20,13 @@ fn hardware_and_software_strips_give_the_same_picture() {
 #[test]
 fn running_out_of_memory_leads_to_smaller_tiles_and_at_last_to_an_error() {
     let (noisy, _) = io::read(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.png")).unwrap();
-    let (mut engine, options) = (Engine::new().unwrap(), Options::default().prior(Prior::Dct).alpha(60.0));
+    let (mut engine, options) =
+        (Engine::new().unwrap(), Options::default().prior(Prior::Dct).alpha(60.0));
     let expected = engine.restore(&noisy, &options).unwrap().image;
     let on_device_of = |bytes: usize| {
-        let task = |job: &Job| if job.memory_cap.get() > bytes { Err(Error::OutOfMemory) } else { job.restore() };
+        let task = |job: &Job| {
+            if job.memory_cap.get() > bytes { Err(Error::OutOfMemory) } else { job.restore() }
+        };
         Job::with(&engine, &noisy, &options, &|_| {}, task)
     };
     assert!(mean_squared_error(&on_device_of(20 << 20).unwrap().image, &expected).unwrap() < 0.01);

@@ -6,12 +6,13 @@ use super::prepare::Prepared;
 use super::tiles::Solution;
 use super::{Calibration, Engine, Options, Progress, Restored, Stage, Strength, Warning};
 use crate::lanes::{Batch, Lane, Region};
+use crate::learn::wavelet_proxy;
 use crate::noise::{self, BandNoise, NoiseModel, Power};
 use crate::operator::Channel;
 use crate::raster::Rect;
 use crate::select::Scales;
 use crate::solver::{Patches, Problem, Solved};
-use crate::{Error, Image, Noise, Result, flux};
+use crate::{Error, Image, Noise, Result, Rule, flux};
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
@@ -51,6 +52,13 @@ impl<'a> Job<'a> {
         task: impl Fn(&Job) -> Result<T>,
     ) -> Result<T> {
         options.check_with(image)?;
+        let lacks_proxy =
+            options.strength == Strength::Rule(Rule::Subspace) && options.target().is_none();
+        let sigma = if let Noise::White { sigma } = options.noise { Some(sigma) } else { None };
+        let proxy =
+            (lacks_proxy && options.findings().is_none()).then(|| wavelet_proxy(image, sigma));
+        let options =
+            &if proxy.is_some() { options.clone().proxy(proxy.as_ref()) } else { options.clone() };
         let psf = options.stored_psf();
         let fits_whole = |problem: &Problem| {
             let whole = Region::new(image, Rect::whole(image.shape()), 0);

@@ -223,10 +223,3 @@ impl<'a> Trials<'a> {
         }
     }
 }
-
-impl Rule {
-    /// Whether the rule compares solutions with a given image.
-    pub(crate) fn has_target(self) -> bool {
-        matches!(self, Self::Oracle | Self::Subspace)
-    }
-}

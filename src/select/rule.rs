@@ -88,6 +88,11 @@ impl Rule {
         matches!(self, Self::Upre | Self::Gcv | Self::GuardedGcv | Self::Edf | Self::Bic)
     }
 
+    /// Whether the rule compares solutions with a given image.
+    pub(crate) fn has_target(self) -> bool {
+        matches!(self, Self::Oracle | Self::Subspace)
+    }
+
     /// Whether the rule looks for the zero of a rising score instead of its minimum.
     pub(crate) fn is_equation(self) -> bool {
         matches!(self, Self::Chi2 | Self::Discrepancy | Self::Edf | Self::Balancing)

@@ -20,6 +20,8 @@ const MAX_ITERATIONS: usize = 1200;
 /// about 1 % of the contrast.
 const TOLERANCE: f64 = 2e-4;
 const TRIAL_TOLERANCE: f64 = 1.5e-3;
+/// The patch filters start with an exact step towards the data, which makes up for the rest.
+const PILOT_TOLERANCE: f64 = 2.5e-3;
 
 pub(super) struct Admm<'a> {
     batch: &'a Batch<'a>,
@@ -170,6 +172,8 @@ impl Solver for Admm<'_> {
         }
         let tolerance = if self.problem.is_trial {
             TRIAL_TOLERANCE
+        } else if self.problem.patches.is_some() && !self.problem.fills_holes {
+            PILOT_TOLERANCE
         } else if self.problem.prior.is_tv() && !self.problem.fills_holes {
             TOLERANCE
         } else {

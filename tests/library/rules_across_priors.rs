@@ -146,3 +146,11 @@ fn the_a_priori_rule_is_a_power_of_sigma() {
         [1.0, 16.0].map(|sigma| restore(&input, &options.clone().sigma(sigma)).channels[0].alpha);
     assert_near(high / low, 4.0, 1e-9);
 }
+
+#[test]
+fn the_subspace_rule_needs_no_model() {
+    let clean = camera((160, 160));
+    let input = noisy(&clean, 20.0);
+    let best = restore(&input, &tv().rule(Rule::Oracle).reference(&clean)).image;
+    assert_below(loss(&clean, &restore(&input, &tv().rule(Rule::Subspace)).image, &best), 0.4);
+}

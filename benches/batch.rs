@@ -120,7 +120,7 @@ fn main() -> Result<()> {
     }
     let limit = stages.iter().map(|stage| stage[1]).sum::<f64>() / cores as f64;
     println!("summed CPU time over the cores: {limit:.2} s");
-    for jobs in [&[][..], &["--jobs", "1"], &["--jobs", "4"]] {
+    for jobs in [&[][..], &["--jobs", "1"]] {
         let ([wall, cpu], peaks) = time_command(&folder, count, jobs)?;
         let (name, ratio) = (format!("command {}", jobs.join(" ")), wall / limit);
         println!("{name:16}: {wall:6.2} s ({ratio:.2} × that), CPU {cpu:6.2} s, MiB {peaks:?}");

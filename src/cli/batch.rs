@@ -43,8 +43,10 @@ const SIGNAL_POLL: Duration = Duration::from_millis(50);
 pub fn run(args: &RestoreArgs) -> Result<ExitCode> {
     let is_batch =
         args.inputs.len() != 1 || args.inputs[0].is_dir() || args.batch.files_from.is_some();
-    if args.batch.share_alpha && matches!(args.rule, Some(Rule::Oracle | Rule::Subspace)) {
-        bail!(UsageError("this rule chooses for each image, so --share-alpha cannot apply".into()));
+    if args.batch.share_alpha && args.rule == Some(Rule::Oracle) {
+        bail!(UsageError(
+            "the oracle chooses for each image, so --share-alpha cannot apply".into()
+        ));
     }
     let destination = Destination::new(args.output.as_deref(), is_batch)?;
     let Inputs { files: inputs, passed_over, .. } = Inputs::find(args, &destination)?;

@@ -10,7 +10,7 @@ pub struct ModelArgs {
     /// A model from `learn`
     #[arg(long, help_heading = "Learned models", value_name = "FILE")]
     pub model: Option<PathBuf>,
-    /// How to use a learned operator [default: least-squares, with the pairs chosen by a rule]
+    /// How to use a learned operator [default: variational, or least-squares with --pairs]
     #[arg(long, help_heading = "Learned models", requires = "model")]
     method: Option<Method>,
     /// How many of its pairs a projection uses [default: by discrepancy with --sigma, or else all]

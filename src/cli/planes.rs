@@ -8,9 +8,9 @@ use super::terminal::Bar;
 use super::{learned, sharing};
 use anyhow::{Context, Result};
 use denoise_image::io::{Metadata, Plane, Stack};
-use denoise_image::learn::{Usage, wavelet_proxy};
+use denoise_image::learn::Usage;
 use denoise_image::{
-    Calibration, Engine, Image, Options, Progress, Restored, Rule, Strength, Warning, flux,
+    Calibration, Engine, Image, Options, Progress, Restored, Strength, Warning, flux,
 };
 
 /// A report shows one plane of each of a file's first series.
@@ -110,7 +110,7 @@ impl Task<'_> {
         })
     }
 
-    /// `None` for a lone plane, and where a model or a proxy chooses for each plane.
+    /// `None` for a lone plane, and where a model chooses for each plane.
     fn calibrate(
         &self,
         engine: &mut Engine,
@@ -119,7 +119,7 @@ impl Task<'_> {
         options: &Options,
     ) -> Result<Option<Calibration>> {
         let run = self.run;
-        if indices.len() == 1 || run.model.is_some() || run.args.rule == Some(Rule::Subspace) {
+        if indices.len() == 1 || run.model.is_some() {
             return Ok(None);
         }
         // The holes of one plane's mask say nothing about the others.
@@ -140,10 +140,7 @@ impl Task<'_> {
     ) -> Result<Restored> {
         let Run { args, model, psf, .. } = self.run;
         let Some(model) = model else {
-            let proxy =
-                (args.rule == Some(Rule::Subspace)).then(|| wavelet_proxy(noisy, args.sigma));
-            let options = options.clone().proxy(proxy.as_ref());
-            return Ok(engine.restore_with_progress(noisy, &options, show)?);
+            return Ok(engine.restore_with_progress(noisy, options, show)?);
         };
         let usage = Usage { reference, ..learned::usage(args, psf.as_ref()) };
         let applied = model.restore(engine, noisy, options, &usage, show)?;

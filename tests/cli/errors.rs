@@ -53,7 +53,7 @@ fn wrong_usage_has_status_2() {
         ("--shard 1", "K/N"),
         ("--jobs 0", "--jobs"),
         ("--report notes.txt", "must end in .html"),
-        ("--share-alpha --rule subspace", "for each image"),
+        ("--share-alpha --rule oracle --reference clean.png", "for each image"),
         ("--method dual", "--model"),
         ("--quality 0", "1..=100"),
         ("--residual rest.png", "holds floats"),

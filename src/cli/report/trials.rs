@@ -123,9 +123,10 @@ impl Trials<'_> {
         let Subject { noisy, restored, .. } = *self.crop;
         let is_useful = |rule: &&Rule| match rule {
             _ if restored.rule == Some(**rule) => false,
-            Rule::APriori | Rule::Subspace => false,
+            Rule::APriori => false,
             Rule::GuardedGcv => run.psf.is_some(),
             Rule::Chi2 | Rule::Ngcv => !self.is_threshold(run),
+            Rule::Subspace => self.is_denoising(run) && !self.is_threshold(run),
             // These solve a long path, which would take many times as long as a deblurred image.
             Rule::LCurve | Rule::QuasiOptimality | Rule::Balancing | Rule::QuasiBalancing => {
                 self.is_denoising(run) && !self.is_threshold(run)

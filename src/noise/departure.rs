@@ -46,6 +46,9 @@ pub(super) fn from_even_white(
         return None;
     }
     blocks.sort_by(|a, b| a.brightness.total_cmp(&b.brightness));
+    let darkest = blocks[0].brightness;
+    // A pixel may be much brighter than its block.
+    let brightest = darkest + 2.0 * (blocks[blocks.len() - 1].brightness - darkest);
     let bins = bins(&blocks, BLOCKS_PER_BIN, |block| block.brightness);
     let bins = without_edges(bins.into_iter().map(|bin| Bin::new(bin, is_patchy)).collect());
     let white = NoiseModel::white(0.0);
@@ -57,7 +60,8 @@ pub(super) fn from_even_white(
             .filter(|bin| bin.tilt() < WHITE_TILT || correlation == Correlation::RuledOut);
         let floor = plain.map(|bin| bin.quiet.mean(TOP)).reduce(f64::min).unwrap_or(0.0);
         let level = |bin: &Bin| bin.quiet.white_variance().max(floor.min(bin.quiet.mean(TOP)));
-        let variance = level_curve(&bins, Calm { rise: 1.5, steepness: 3.0 }, level);
+        let variance =
+            level_curve(&bins, Calm { rise: 1.5, steepness: 3.0 }, level, Some(brightest));
         return (!is_even(&variance, &bins)).then_some(NoiseModel { variance, ..white });
     }
 
@@ -71,7 +75,7 @@ pub(super) fn from_even_white(
         true => Calm { rise: 4.0, steepness: 2.0 },
         false => Calm { rise: 1.5, steepness: 1.4 },
     };
-    let variance = without_bumps(&level_curve(&bins, calm, level), black);
+    let variance = without_bumps(&level_curve(&bins, calm, level, None), black);
     Some(NoiseModel {
         variance,
         spectrum: std::array::from_fn(|band| shape.energies[band]),
@@ -177,8 +181,14 @@ fn pooled_spectrum(bins: &[Bin]) -> Spectrum {
     pooled
 }
 
-/// A bin full of texture gets no more than the calm bins around it.
-fn level_curve(bins: &[Bin], limits: Calm, level: impl Fn(&Bin) -> f64) -> Curve {
+/// A bin full of texture gets no more than the calm bins around it. If those follow the straight
+/// line of photon noise, it goes on to `brightest`: small bright things have no calm blocks.
+fn level_curve(
+    bins: &[Bin],
+    limits: Calm,
+    level: impl Fn(&Bin) -> f64,
+    brightest: Option<f64>,
+) -> Curve {
     let knot = |bin: &Bin| (bin.quiet.brightness, level(bin));
     let steepest = limits.steepness * quantile(bins, 0.25, Bin::steepness);
     let is_calm = |bin: &&Bin| bin.rise() < limits.rise && bin.steepness() < steepest;
@@ -186,8 +196,13 @@ fn level_curve(bins: &[Bin], limits: Calm, level: impl Fn(&Bin) -> f64) -> Curve
     if calm.knots.is_empty() {
         calm = Curve::constant(quantile(bins, 0.0, &level));
     }
+    let onward = brightest.and_then(|brightest| calm.line_at(brightest));
+    calm.knots.extend(onward);
     let capped = |(x, variance): (f64, f64)| (x, variance.min(calm.at(x)));
-    Curve { knots: bins.iter().map(knot).map(capped).collect() }
+    let mut curve = Curve { knots: bins.iter().map(knot).map(capped).collect() };
+    let onward = onward.and_then(|(brightest, _)| curve.line_at(brightest));
+    curve.knots.extend(onward);
+    curve
 }
 
 /// Variance grows no faster than the light, as with photon noise, and falls only as

@@ -159,6 +159,22 @@ fn photon_noise_is_measured_or_stated_and_removed() {
 }
 
 #[test]
+fn photon_noise_goes_on_growing_in_bright_things_too_small_to_measure() {
+    let clean = draw((384, 384), Grey, F32, |x, y, _| {
+        let is_spot = ((x % 48) as f64 - 24.0).hypot((y % 48) as f64 - 24.0) < 3.5;
+        if is_spot { 400.0 } else { 10.0 + x as f64 / 5.0 }
+    });
+    let (at, unit) = (sampler(&clean), sampler(&noisy(&map(&clean, F32, |_| 0.0), 1.0)));
+    let input = draw(size(&clean), Grey, F32, |x, y, c| {
+        at(x, y, c) + (3.0 * at(x, y, c)).sqrt() * unit(x, y, c)
+    });
+    let levels = restore(&input, &auto().alpha(0.0)).channels.remove(0).noise.levels;
+    let [brightness, sigma] = levels[levels.len() - 1];
+    assert_below(300.0, brightness);
+    assert_near(sigma, (3.0 * brightness).sqrt(), 0.15);
+}
+
+#[test]
 fn clipping_does_not_make_the_risk_rule_oversmooth() {
     let clean = asset("camera.png");
     let input = noisy(&clean, 50.0);

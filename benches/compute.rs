@@ -1,20 +1,26 @@
-//! Times the library on pixels in memory, with a warm engine. Upload and download count.
+//! Times the library on pixels in memory, with a warm engine.
 
 use anyhow::Result;
 use clap::Parser;
-use denoise_image::{Engine, Options, Prior, io};
+use denoise_image::{Border, Engine, Options, Prior, Psf, Rule, io};
 use std::path::PathBuf;
 use std::time::Instant;
 
-/// Prints the seconds of each run as JSON.
+/// Prints JSON with the seconds of each run, upload and download included, and those of each kernel.
 #[derive(Parser)]
 struct Args {
     #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.png"))]
     input: PathBuf,
-    #[arg(long, value_enum, default_value_t)]
-    prior: Prior,
+    #[arg(long)]
+    prior: Option<Prior>,
     #[arg(long)]
     alpha: Option<f64>,
+    #[arg(long)]
+    rule: Option<Rule>,
+    #[arg(long)]
+    psf: Option<Psf>,
+    #[arg(long, value_enum, default_value_t)]
+    border: Border,
     #[arg(long, default_value_t = 3)]
     runs: usize,
     #[arg(long)]
@@ -26,15 +32,20 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let (image, _) = io::read(&args.input)?;
+    let (image, metadata) = io::read(&args.input)?;
     let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
-    let options = args.alpha.into_iter().fold(Options::default().prior(args.prior), Options::alpha);
+    let options = Options::default().prior(args.prior).psf(&args.psf).border(args.border);
+    let options =
+        args.alpha.into_iter().fold(options.transfer(metadata.transfer()), Options::alpha);
+    let options = args.rule.into_iter().fold(options, Options::rule);
     engine.restore(&image, &options)?;
     let time = |_| {
         let start = Instant::now();
         engine.restore(&image, &options).map(|_| start.elapsed().as_secs_f64())
     };
     let seconds = (0..args.runs).map(time).collect::<Result<Vec<_>, _>>()?;
-    println!("{}", serde_json::json!({"adapter": engine.adapter().name, "seconds": seconds}));
+    let (_, kernels) = engine.profile(|engine| engine.restore(&image, &options))?;
+    let adapter = &engine.adapter().name;
+    println!("{}", serde_json::json!({"adapter": adapter, "seconds": seconds, "kernels": kernels}));
     Ok(())
 }

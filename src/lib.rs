@@ -40,7 +40,7 @@ mod select;
 mod solver;
 
 pub use error::{Error, Result};
-pub use gpu::{AdapterInfo, AdapterKind, adapters};
+pub use gpu::{AdapterInfo, AdapterKind, KernelTime, adapters};
 pub use metrics::{Comparison, compare, flux, mean_squared_error};
 pub use noise::{Noise, NoiseReport, add_blur, add_noise, sigma_for_bsnr};
 pub use operator::{Border, Channels, Psf, Transfer};

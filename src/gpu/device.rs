@@ -2,6 +2,7 @@
 
 use super::adapter::{self, AdapterInfo, AdapterKind, Identity};
 use super::kernel::Kernel;
+use super::timing::Stamps;
 use crate::{Error, Result};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -10,6 +11,8 @@ pub(crate) struct Gpu {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
+    /// Set while kernels are timed.
+    pub(super) stamps: Mutex<Option<Vec<Stamps>>>,
     identity: Identity,
     faults: Arc<Faults>,
 }
@@ -40,7 +43,8 @@ impl Gpu {
     fn on((identity, adapter): (Identity, wgpu::Adapter)) -> Result<Self> {
         let name = &identity.info.name;
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter::REQUIRED_FEATURES,
+            required_features: adapter::REQUIRED_FEATURES
+                | (adapter.features() & wgpu::Features::TIMESTAMP_QUERY),
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -57,7 +61,8 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             on_loss.loss.get_or_init(|| format!("{reason:?} {message}").trim().to_owned());
         });
-        Ok(Self { device, queue, pipelines: Mutex::default(), identity, faults })
+        let (pipelines, stamps) = Default::default();
+        Ok(Self { device, queue, pipelines, stamps, identity, faults })
     }
 
     pub fn info(&self) -> &AdapterInfo {

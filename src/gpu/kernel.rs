@@ -20,7 +20,7 @@ pub(super) const GROUP_SIZE: u32 = 64;
 /// WGSL sources that define `run(index)`, and the constants that they expect.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Kernel {
-    label: &'static str,
+    pub(super) label: &'static str,
     sources: Vec<&'static str>,
     constants: Vec<(&'static str, String)>,
 }

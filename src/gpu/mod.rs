@@ -7,6 +7,7 @@ mod recording;
 mod resource;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod unroll;
 
 pub use adapter::{AdapterInfo, AdapterKind, adapters};
@@ -16,3 +17,4 @@ pub(crate) use kernel::struct_layout;
 pub(crate) use kernel::{Kernel, shader};
 pub(crate) use recording::{Binding, Recording};
 pub(crate) use resource::{Buffer, Plane};
+pub use timing::KernelTime;

@@ -1,6 +1,6 @@
 //! Recording dispatches, submitting them and reading the answer.
 
-use super::device::Gpu;
+use super::device::{Gpu, lock};
 use super::kernel::{GROUP_SIZE, Kernel};
 use super::resource::{Buffer, Plane};
 use crate::{Error, Result};
@@ -55,16 +55,29 @@ impl Gpu {
     }
 
     fn encode(&self, commands: &[Command]) -> wgpu::CommandEncoder {
-        self.compile(commands.iter().filter_map(|command| match command {
+        let kernels = commands.iter().filter_map(|command| match command {
             Command::Dispatch { kernel, .. } => Some(kernel),
             Command::Clear { .. } => None,
-        }));
-        let mut encoder =
-            self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        });
+        self.compile(kernels.clone());
+        let mut timed = lock(&self.stamps);
+        let stamps = timed.as_mut().filter(|_| kernels.clone().next().is_some()).map(|all| {
+            &*all.push_mut(self.new_stamps(kernels.map(|kernel| kernel.label).collect()))
+        });
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut dispatches = 0;
         for command in commands {
             match command {
                 Command::Dispatch { kernel, resources, launch } => {
-                    self.encode_dispatch(&mut encoder, kernel, resources, launch)
+                    let timestamp_writes = stamps.map(|stamps| stamps.around(dispatches));
+                    let pass = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+                    self.encode_dispatch(
+                        encoder.begin_compute_pass(&pass),
+                        kernel,
+                        resources,
+                        launch,
+                    );
+                    dispatches += 1;
                 }
                 Command::Clear { buffer, bytes } => encoder.clear_buffer(buffer, 0, Some(*bytes)),
             }
@@ -74,7 +87,7 @@ impl Gpu {
 
     fn encode_dispatch(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        mut pass: wgpu::ComputePass,
         kernel: &Kernel,
         resources: &[Resource],
         launch: &[u32; 5],
@@ -98,7 +111,6 @@ impl Gpu {
         let groups = launch[4].div_ceil(GROUP_SIZE);
         let group_rows = groups.div_ceil(MAX_GROUPS_PER_AXIS).max(1);
 
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &bind_group, &[]);
         pass.set_immediates(0, bytemuck::cast_slice(launch));

@@ -4,7 +4,7 @@ use super::job::Job;
 use super::{Calibration, ChannelReport, Options, Progress, Restored, Strength, calibration};
 use crate::gpu::Gpu;
 use crate::lanes::StripShape;
-use crate::{AdapterInfo, Channels, Image, Result, Rule};
+use crate::{AdapterInfo, Channels, Image, KernelTime, Result, Rule};
 
 /// An open device with its compiled shaders. Opening one takes far longer than restoring a small
 /// image, so keep it for all your images.
@@ -106,6 +106,19 @@ impl Engine {
             options = options.channels(Channels::Rgb);
         }
         Job::with(self, &sample, &options, &|_| {}, |job| job.calibrate())
+    }
+
+    /// Runs `work`, and returns what each kernel cost the device meanwhile, costliest first.
+    ///
+    /// # Errors
+    /// Those of `work`, and [`Error::Driver`](crate::Error::Driver) if the device has no clock.
+    pub fn profile<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Vec<KernelTime>)> {
+        self.gpu.start_timing()?;
+        let (result, times) = (work(self), self.gpu.stop_timing());
+        Ok((result?, times?))
     }
 }
 

@@ -45,7 +45,9 @@ fn a_model_predicts_alpha_with_no_search() {
     folder.succeed("learn alpha --clean clean --observed noisy --prior tv -o alpha.model");
     let ((json, gain), (_, best)) =
         (restore(&folder, "--model alpha.model"), restore(&folder, "--rule oracle"));
-    assert!(json["model"] == "alpha" && json["curve"].to_string() == "[[]]" && gain > best - 0.3);
+    assert!(
+        json["model"] == "alpha" && json["curve"] == serde_json::json!([[]]) && gain > best - 0.3
+    );
 }
 
 #[test]

@@ -111,3 +111,15 @@ fn an_image_longer_than_any_texture_is_tiled() {
     let down = sampler(&down);
     assert_below(rms(&across, &draw((150_001, 1), Grey, F32, |x, _, _| down(0, x, 0))), 0.1);
 }
+
+#[test]
+fn a_profile_counts_and_times_only_its_own_kernels() {
+    let (input, options, mut engine) = (noisy(&camera((64, 64)), 20.0), tv().alpha(15.0), engine());
+    let plain = engine.restore(&input, &options).unwrap().image;
+    for _ in 0..2 {
+        let (timed, kernels) = engine.profile(|engine| engine.restore(&input, &options)).unwrap();
+        let named = |name| kernels.iter().find(|kernel| kernel.name == name).unwrap();
+        assert!(timed.image == plain && named("lane_load").dispatches == 1);
+        assert!(named("tv_step").dispatches >= 3 && named("tv_step").seconds > 0.0);
+    }
+}

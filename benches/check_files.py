@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--program", help="the command to check [default: a release build]")
     parser.add_argument("--alpha-0-only", action="store_true", help="skip the denoising")
     args = parser.parse_args()
-    program = args.program or build("--bin", "denoise-image")
+    program = args.program or build()
     files = sorted(path for path in args.folder.rglob("*") if path.suffix.lower() in READERS)
     if not files:
         sys.exit(f"there are no images in {args.folder}")

@@ -32,7 +32,7 @@ def transfer(shape: tuple[int, ...]) -> NDArray[np.complex128]:
     return np.fft.rfft2(np.roll(padded, -(BOX_SIDE // 2), axis=(0, 1)))
 
 
-def objective(image: Any, blurred: Pixels, alpha: float) -> float:
+def objective(image: Any, blurred: Any, alpha: float) -> float:
     x = np.asarray(image, float).reshape(blurred.shape)
     residual = np.fft.irfft2(np.fft.rfft2(x) * transfer(x.shape), x.shape) - blurred
     variation = np.hypot(np.roll(x, -1, 0) - x, np.roll(x, -1, 1) - x)

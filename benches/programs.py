@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,15 +20,16 @@ def run(*command: object, env: dict[str, str] | None = None) -> tuple[float, str
     return time.perf_counter() - start, output
 
 
-def build(*target: str) -> str:
-    """The path of a release executable."""
-    manifest = ("--manifest-path", ROOT / "Cargo.toml")
-    _, lines = run("cargo", "build", *manifest, "-rq", "--message-format=json", *target)
+@cache
+def executables() -> dict[str, str]:
+    """Builds the command and the library's timer together, so that they share one library."""
+    targets = ("--manifest-path", ROOT / "Cargo.toml", "--bins", "--bench", "compute")
+    _, lines = run("cargo", "build", "-rq", "--message-format=json", *targets)
     artifacts = [json.loads(line) for line in lines.splitlines()]
-    return str(
-        next(
-            a["executable"]
-            for a in artifacts
-            if a.get("executable") and a["target"]["name"] == target[1]
-        )
-    )
+    paths = {a["target"]["name"]: a["executable"] for a in artifacts if a.get("executable")}
+    run(ROOT / "scripts/ensure-driver", paths["denoise-image"])
+    return paths
+
+
+def build(name: str = "denoise-image") -> str:
+    return executables()[name]

@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument("--sigma", type=float, default=25)
     parser.add_argument("--runs", type=int, default=1, help="the median counts")
     args = parser.parse_args()
-    program, random = build("--bin", "denoise-image"), np.random.default_rng(0)
+    program, random = build(), np.random.default_rng(0)
 
     columns = ["bm3d dB", "ours dB", "bm3d s", "ours s", "first run s", "times as fast"]
     print(" " * 16 + "".join(f"{column:>14}" for column in columns))

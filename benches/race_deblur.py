@@ -7,23 +7,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from deblur_peer import BOX_SIDE, PEAK, PEERS, objective, read, transfer
 from programs import ROOT, build, run
+from scenes import mirrored
 
 # For samples in [0, 1].
 SIGMA = 0.005
 ALPHA = 2e-4
 
 
-def make_blurred(source: Path, side: int, file: Path) -> None:
+def blurred_scene(source: Path, side: int) -> NDArray[np.uint16]:
     """The scene leaves headroom, so that no solution is clipped when it is saved."""
-    grey = np.asarray(Image.open(source).convert("L"))[:side, :side]
-    scene = 0.2 + 0.6 * np.pad(grey, [(0, side - n) for n in grey.shape], mode="symmetric") / 255
+    scene = 0.2 + 0.6 * mirrored(source, side, side) / 255
     blurred = np.fft.irfft2(np.fft.rfft2(scene) * transfer(scene.shape), scene.shape)
     noisy = blurred + np.random.default_rng(0).normal(0, SIGMA, scene.shape)
-    Image.fromarray(np.round(noisy * PEAK).astype(np.uint16)).save(file)
+    return np.asarray(np.round(noisy * PEAK), np.uint16)
 
 
 def main() -> None:
@@ -34,14 +35,14 @@ def main() -> None:
     parser.add_argument("--patience", default="60", help="seconds that a peer may take")
     parser.add_argument("--adapter", default="0")
     args = parser.parse_args()
-    program = build("--bin", "denoise-image")
+    program = build()
 
     with TemporaryDirectory() as folder:
         blurred, output = Path(folder) / "blurred.png", Path(folder) / "output.png"
         common = [program, blurred, "-o", output, "--force", "--quiet", "--json", "--prior", "tv"]
         common += ["--psf", f"box:{BOX_SIDE}", "--border", "periodic", "--adapter", args.adapter]
         for side in args.sides:
-            make_blurred(args.image, side, blurred)
+            Image.fromarray(blurred_scene(args.image, side)).save(blurred)
             run(*common)
             searched, line = run(*common)
             chosen = run(*common, "--alpha", json.loads(line)["alpha"][0])[0]

@@ -41,7 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     args, options = parser.parse_known_args()
-    program = build("--bin", "denoise-image")
+    program = build()
 
     print(f"{'PSNR':14}{'input':>8}{'Lucy':>8}{'Wiener':>8}{'ours':>8}")
     rows = []

@@ -1,5 +1,6 @@
 // Copies the data, with the frame reflected into the padding, and each void pixel taken from the
 // nearest valid ones within a patch's reach.
+// arguments[0]: 1 if the lane wraps around, so that the far half of the padding precedes the frame.
 
 @group(0) @binding(1) var data: texture_2d<u32>;
 @group(0) @binding(2) var filled: texture_storage_2d<rgba32uint, write>;
@@ -29,11 +30,14 @@ fn run(index: u32) {
     let strip = find_strip(index);
     let lane = strip.lane;
     let frame = vec2i(lane.frame);
+    let period = lane.size * vec2(4, 1);
     for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
         var values = load_values(data, lane, at);
         let pixels = select(0, 4, any(is_void(values)));
         for (var pixel = 0; pixel < pixels; pixel++) {
-            let folded = vec2(wrap(4 * at.x + pixel, 2 * frame.x), wrap(at.y, 2 * frame.y));
+            var place = vec2(4 * at.x + pixel, at.y);
+            place -= period * vec2i(2 * place >= frame + period) * i32(launch.arguments[0]);
+            let folded = vec2(wrap(place.x, 2 * frame.x), wrap(place.y, 2 * frame.y));
             values = vec4(values.yzw, value_near(lane, min(folded, 2 * frame - 1 - folded)));
         }
         textureStore(filled, lane.origin + at, bitcast<vec4u>(values));

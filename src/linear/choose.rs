@@ -159,7 +159,15 @@ impl Task<'_> {
         // At the top of a method's own span x has stopped changing, so a minimum there is a true one.
         let accepts_top = !self.rule.is_equation() && self.options.alpha_range.is_none();
         let negligible = if accepts_top { 1e30 } else { 0.0 };
-        Grid { guess, ratio, limits: 0.0..=f64::MAX, negligible, first_points: 0..=0, guard: 1.0 }
+        Grid {
+            guess,
+            ratio,
+            limits: 0.0..=f64::MAX,
+            negligible,
+            first_points: 0..=0,
+            guard: 1.0,
+            heeds_risk: false,
+        }
     }
 
     fn search(&self, row: &Row, grid: Grid) -> Search {

@@ -4,9 +4,10 @@ use super::bands::{BANDS, Spectrum};
 use super::blocks::{Block, Blocks};
 use super::curve::{Curve, bins, mean};
 use super::departure::{self, Correlation};
-use super::{Noise, NoiseModel, photons};
+use super::{Noise, NoiseModel, photons, under_blur};
 use crate::operator::{BlockDct, Channel};
 use crate::raster::{SampleType, Survey};
+use crate::{Image, Psf};
 
 /// Normalised. A stated level beyond this would overflow on the device, and change nothing.
 const MAX_SIGMA: f64 = 1e6;
@@ -17,7 +18,7 @@ pub(crate) fn models(
     survey: &Survey,
     channels: &[Channel],
     sample_type: SampleType,
-    is_blurred: bool,
+    blurred: Option<(&Image, &Psf)>,
 ) -> Vec<NoiseModel> {
     let blocks = Blocks::find(
         survey,
@@ -42,7 +43,10 @@ pub(crate) fn models(
                     let black = blocks.darkest(channel);
                     of_light(&|x| gain * (x - black).max(0.0))
                 }
-                None if is_blurred => estimate(&blocks, channel, Correlation::RuledOut),
+                None if let Some((image, psf)) = blurred => {
+                    under_blur::correlated(image, survey, psf, channel)
+                        .unwrap_or_else(|| estimate(&blocks, channel, Correlation::RuledOut))
+                }
                 None if channel.is_chroma() && !models[0].is_white() => {
                     estimate(&blocks, channel, Correlation::Patchy)
                 }

@@ -2,14 +2,17 @@
 
 mod bands;
 mod blocks;
+mod compression;
 mod curve;
 mod departure;
 mod estimate;
 mod model;
+mod periodogram;
 mod photons;
 mod power;
 mod probe;
 mod synthetic;
+mod under_blur;
 
 pub(crate) use estimate::models;
 pub(crate) use model::NoiseModel;

@@ -63,6 +63,11 @@ impl NoiseModel {
         self.spectrum == [1.0; BANDS]
     }
 
+    /// The variance of its strongest band, as a multiple of the mean.
+    pub fn peak(&self) -> f64 {
+        self.spectrum.iter().copied().fold(0.0, f64::max)
+    }
+
     pub fn is_even(&self) -> bool {
         self.variance.knots.len() == 1
     }

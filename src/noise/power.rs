@@ -41,23 +41,30 @@ impl Power {
         Self(power)
     }
 
+    /// `variance` is given a frequency across and one down, in radians per pixel.
+    pub(super) fn from_fn(variance: impl Fn(f64, f64) -> f64) -> Self {
+        let steps: Vec<_> = frequencies(FREQUENCIES).collect();
+        Self(DMatrix::from_fn(FREQUENCIES, FREQUENCIES, |u, v| variance(steps[u], steps[v])))
+    }
+
+    pub(super) fn variance(&self) -> f64 {
+        self.0.mean()
+    }
+
+    /// The spectrum of its 8×8 blocks.
+    pub(super) fn of_bands(&self) -> [f64; BANDS] {
+        let variances = self.variances(&dct_waves(0));
+        std::array::from_fn(|band| variances[band])
+    }
+
     /// After the filter conj(H)/(|H|² + ridge), where H is the transform of `psf`.
     pub fn deblurred(mut self, psf: &Psf, ridge: f64) -> Self {
         let [width, height] = psf.size();
         let taps = DMatrix::from_column_slice(width, height, psf.taps());
-        let waves = |length, wave: fn(f64) -> f64| {
-            DMatrix::from_fn(FREQUENCIES, length, |index, x| wave(frequency(index) * x as f64))
-        };
-        let [by_cos, by_sin] = [f64::cos, f64::sin].map(|wave| waves(width, wave) * &taps);
-        let [cos, sin] = [f64::cos, f64::sin].map(|wave| waves(height, wave).transpose());
+        let [across, down] = [width, height].map(|length| waves(FREQUENCIES, length));
         // The bands of a patch cannot tell the two diagonals apart.
-        let gains = [1.0, -1.0].map(|diagonal| {
-            let (re, im) = (
-                &by_cos * &cos - &by_sin * &sin * diagonal,
-                &by_sin * &cos + &by_cos * &sin * diagonal,
-            );
-            re.zip_map(&im, |re, im| (re * re + im * im) / (re * re + im * im + ridge).powi(2))
-        });
+        let gains = squared_transform(&taps, [&across, &down])
+            .map(|powers| powers.map(|power| power / (power + ridge).powi(2)));
         self.0.component_mul_assign(&((&gains[0] + &gains[1]) / 2.0));
         self
     }
@@ -69,15 +76,38 @@ impl Power {
     }
 }
 
-/// In radians per pixel.
-fn frequency(index: usize) -> f64 {
-    PI * (index as f64 + 0.5) / FREQUENCIES as f64
+/// So many even steps up to the highest, in radians per pixel.
+pub(super) fn frequencies(count: usize) -> impl Iterator<Item = f64> {
+    (0..count).map(move |index| PI * (index as f64 + 0.5) / count as f64)
+}
+
+/// The cosines and the sines of `count` frequencies, each in a row of this length.
+pub(super) fn waves(count: usize, length: usize) -> [DMatrix<f64>; 2] {
+    let steps: Vec<_> = frequencies(count).collect();
+    [f64::cos, f64::sin]
+        .map(|wave| DMatrix::from_fn(count, length, |f, x| wave(steps[f] * x as f64)))
+}
+
+/// |F|² at the frequencies of the [`waves`] across and down, for each of the two diagonals.
+pub(super) fn squared_transform(
+    values: &DMatrix<f64>,
+    [across, down]: [&[DMatrix<f64>; 2]; 2],
+) -> [DMatrix<f64>; 2] {
+    let [[cos_cos, cos_sin], [sin_cos, sin_sin]] = across.each_ref().map(|wave| {
+        let half_done = wave * values;
+        down.each_ref().map(|wave| &half_done * wave.transpose())
+    });
+    [1.0, -1.0].map(|diagonal| {
+        let (re, im) = (&cos_cos - &sin_sin * diagonal, &sin_cos + &cos_sin * diagonal);
+        re.zip_map(&im, |re, im| re * re + im * im)
+    })
 }
 
 /// The share of each frequency's power that reaches each wave.
 fn responses(waves: &[Vec<f64>]) -> DMatrix<f64> {
+    let turns: Vec<_> = frequencies(FREQUENCIES).map(nalgebra::Complex::cis).collect();
     DMatrix::from_fn(waves.len(), FREQUENCIES, |wave, index| {
-        let turn = nalgebra::Complex::new(frequency(index).cos(), frequency(index).sin());
+        let turn = turns[index];
         let sum =
             waves[wave].iter().fold(nalgebra::Complex::from(0.0), |sum, tap| sum * turn + tap);
         sum.norm_sqr() / FREQUENCIES as f64
@@ -121,7 +151,7 @@ impl BandNoise {
             variances.extend([(1, 0), (0, 1), (1, 1), (0, 0)].map(|band| bands[band]));
         }
         let variances: Vec<_> =
-            variances.iter().map(|&v| (v / power.0.mean()).max(1e-8) as f32).collect();
+            variances.iter().map(|&v| (v / power.variance()).max(1e-8) as f32).collect();
 
         let mut curve = Curve::constant(1.0);
         if model.sigma > 0.0 {
@@ -132,7 +162,7 @@ impl BandNoise {
         }
         Self {
             quads: variances.as_chunks().0.iter().copied().chain(curve.segments()).collect(),
-            sigma: model.sigma * power.0.mean().sqrt(),
+            sigma: model.sigma * power.variance().sqrt(),
         }
     }
 }

@@ -55,6 +55,18 @@ impl Rect {
         }
     }
 
+    /// A square with about this middle, moved and cut to lie within `whole`.
+    pub fn square_around(self, side: usize, whole: Self) -> Self {
+        let span = |start: usize, end: usize, length: usize| {
+            let first = (start + end).saturating_sub(side) / 2;
+            let first = first.min(length.saturating_sub(side)) / QUAD * QUAD;
+            (first, (first + side).min(length))
+        };
+        let (left, right) = span(self.left, self.right, whole.right);
+        let (top, bottom) = span(self.top, self.bottom, whole.bottom);
+        Self { left, top, right, bottom }
+    }
+
     pub fn piece_count(self, width: usize, height: usize) -> usize {
         self.width().div_ceil(width) * self.height().div_ceil(height)
     }

@@ -134,7 +134,7 @@ impl<'a> Blend<'a> {
         let noise = &self.job.noise[channel];
         MixPrior {
             usual_weights: Patches::Mixed.usual_weights(noise, false),
-            variance: noise.sigma.powi(2) * noise.spectrum.iter().copied().fold(0.0, f64::max),
+            variance: noise.sigma.powi(2) * noise.peak(),
             energy: pixels * noise.sigma.powi(2),
             doubt: noise.doubt(),
         }

@@ -17,6 +17,9 @@ const MAX_CORRECTIONS: usize = 3;
 /// A residual this many times the noise's energy means that the PSF does not explain the image.
 const SUSPECT_MISFIT: f64 = 4.0;
 
+/// Under a PSF, correlated noise is stronger than can be seen where the scene covers it.
+const CAUTION_WITH_CORRELATION: f64 = 1.3;
+
 /// Normalised noise below this is lost in the rounding of f32.
 const LEAST_SIGMA: f64 = 1e-6;
 
@@ -114,11 +117,15 @@ impl Job<'_> {
                     rule,
                     self.problem.searched().name(),
                     self.problem.psf.is_some(),
-                    scales,
+                    self.amplified_scales(channel),
                 );
                 if self.problem.searched().name() == Prior::Auto {
                     // Too low a threshold costs far more than too high a one.
                     grid.guess *= (1.0 + self.noise[channel].doubt()).sqrt();
+                }
+                if rule == Rule::GuardedGcv && !self.noise[channel].is_white() {
+                    grid.guard *= CAUTION_WITH_CORRELATION;
+                    grid.heeds_risk = true;
                 }
                 grid
             };

@@ -161,6 +161,12 @@ impl<'a> Job<'a> {
         Scales { sigma, contrast: contrast * scale, range: range * scale }
     }
 
+    /// With the σ of the frequencies that a PSF barely passes, where correlated noise is strongest.
+    pub fn amplified_scales(&self, channel: usize) -> Scales {
+        let (scales, peak) = (self.scales(channel), self.noise[channel].peak());
+        Scales { sigma: scales.sigma * self.problem.psf.map_or(1.0, |_| peak.sqrt()), ..scales }
+    }
+
     /// `alpha` is in sample units.
     pub fn normalised_alpha(&self, channel: usize, alpha: f64) -> f64 {
         let (alpha, range) = match self.problem.prior.is_linear() {
@@ -204,7 +210,10 @@ impl<'a> Job<'a> {
             .problem
             .split_weights(self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
         let noise = BandNoise::new(model, &Power::of_blocks(&model.spectrum).deblurred(psf, ridge));
-        Some(BandNoise { sigma: noise.sigma * self.scales(channel).guard().sqrt(), ..noise })
+        Some(BandNoise {
+            sigma: noise.sigma * self.amplified_scales(channel).guard().sqrt(),
+            ..noise
+        })
     }
 
     /// How many channels earlier the one is whose groups this channel uses.
@@ -268,8 +277,8 @@ impl<'a> Job<'a> {
 
 fn noise_models(input: &Prepared, channels: &[Channel]) -> Vec<NoiseModel> {
     let (problem, sample_type) = (input.problem, input.sample_type());
-    let mut models =
-        noise::models(input.noise, &input.survey, channels, sample_type, problem.psf.is_some());
+    let blurred = problem.psf.map(|psf| (&*input.image, psf));
+    let mut models = noise::models(input.noise, &input.survey, channels, sample_type, blurred);
     for (model, channel) in models.iter_mut().zip(channels).filter(|_| !problem.is_denoising()) {
         // Inverting needs some α, and even a clean image has been rounded.
         let rounding =

@@ -1,6 +1,6 @@
 //! The parts of an image on which the search measures, so that it does not grow with the image.
 
-use crate::raster::{Cell, QUAD, Rect, Survey};
+use crate::raster::{Cell, Rect, Survey};
 use crate::solver::Problem;
 use crate::{Image, Rule};
 
@@ -64,8 +64,9 @@ impl Windows {
             (whole.pieces(sampling.covering_side, sampling.covering_side).collect(), 1.0)
         } else {
             let side = sampling.side.max(4 * problem.reach()[0].max(problem.reach()[1]));
-            let window =
-                |cell: Rect| if fixed_halo.is_none() { cell } else { around(cell, side, whole) };
+            let window = |cell: Rect| {
+                if fixed_halo.is_none() { cell } else { cell.square_around(side, whole) }
+            };
             let cores = stratified(&survey.cells, budget, window);
             let weight = survey.varied_pixels / pixels(&cores) as f64;
             (cores, weight)
@@ -90,18 +91,6 @@ impl Windows {
     pub fn domain(&self, problem: &Problem) -> Option<[usize; 2]> {
         problem.domain(self.frame)
     }
-}
-
-/// A square around a cell, moved and cut to lie within `whole`.
-fn around(cell: Rect, side: usize, whole: Rect) -> Rect {
-    let span = |start: usize, end: usize, length: usize| {
-        let first = (start + end).saturating_sub(side) / 2;
-        let first = first.min(length.saturating_sub(side)) / QUAD * QUAD;
-        (first, (first + side).min(length))
-    };
-    let ((left, right), (top, bottom)) =
-        (span(cell.left, cell.right, whole.right), span(cell.top, cell.bottom, whole.bottom));
-    Rect { left, top, right, bottom }
 }
 
 /// Windows on cells at even steps from the smoothest to the busiest. They match the image's mix of plain

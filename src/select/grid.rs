@@ -40,6 +40,8 @@ pub(crate) struct Grid {
     pub first_points: RangeInclusive<i32>,
     /// Multiplies the answer. 1 for every rule but guarded GCV.
     pub guard: f64,
+    /// Whether the answer is at least UPRE's. GCV can take correlated noise for detail.
+    pub heeds_risk: bool,
 }
 
 impl Grid {
@@ -81,7 +83,7 @@ impl Grid {
             _ => -2..=1,
         };
         let guard = if is_guarded { scales.guard() } else { 1.0 };
-        Self { guess, ratio, limits, negligible, first_points, guard }
+        Self { guess, ratio, limits, negligible, first_points, guard, heeds_risk: false }
     }
 
     pub fn alpha_at(&self, index: f64) -> f64 {

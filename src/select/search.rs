@@ -125,6 +125,12 @@ impl Search {
                 verdicts.min_by(|a, b| a.row().total_cmp(&b.row()))?
             }
             rule if rule.is_equation() => root(&scores, negligible),
+            _ if self.grid.heeds_risk => {
+                let least = Rule::Upre.score_change(self.grid.negligible, last, self.sigma);
+                let of_risk = minimum(&Rule::Upre.scores(&self.table, self.sigma), least);
+                let verdicts = [minimum(&scores, negligible), of_risk].into_iter();
+                verdicts.max_by(|a, b| a.row().total_cmp(&b.row()))?
+            }
             _ => minimum(&scores, negligible),
         })
     }

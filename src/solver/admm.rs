@@ -1,5 +1,5 @@
-//! Every problem but plain TV denoising: over-relaxed ADMM on a periodic domain, with the x-step
-//! in the Fourier basis. Padding and holes are pixels without data.
+//! Problems with a blur, holes, a bound or a quadratic prior: over-relaxed ADMM on a periodic domain,
+//! with the x-step in the Fourier basis. Padding and holes are pixels without data.
 //!
 //! A spectral filter needs data everywhere, so ADMM first completes them with a smooth solution.
 

@@ -5,6 +5,7 @@ mod driver;
 mod patches;
 mod primal_dual;
 mod problem;
+mod shrinkage;
 mod splits;
 
 pub(crate) use patches::{Patches, Weights};

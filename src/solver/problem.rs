@@ -1,9 +1,9 @@
 //! What is minimised, and the solver and domain that this calls for.
 
-use super::Solved;
 use super::admm::Admm;
 use super::patches::Patches;
 use super::primal_dual::PrimalDual;
+use super::{Solved, shrinkage};
 use crate::gpu::{Gpu, Recording};
 use crate::lanes::{Batch, Lane, footprint};
 use crate::operator::{fast_length, is_fast_length, wavelet};
@@ -56,6 +56,13 @@ impl Problem<'_> {
         self.prior.is_tv() && self.is_denoising() && !self.is_nonnegative && !self.wraps
     }
 
+    /// Whether one prox in an orthonormal basis solves it.
+    fn is_shrinkage(&self) -> bool {
+        self.prior.is_sparse()
+            && self.is_denoising()
+            && !(self.is_nonnegative && self.uses_wavelets())
+    }
+
     /// Whether every pixel of the domain has a sample.
     pub fn has_all_data(&self) -> bool {
         self.wraps && !self.has_gaps
@@ -85,7 +92,11 @@ impl Problem<'_> {
 
     /// The bytes of device memory that these lanes need. `None` if they are past its limits.
     pub fn footprint(&self, gpu: &Gpu, lanes: &[Lane]) -> Option<usize> {
-        let iterated = if self.is_plain() { PrimalDual::PLANES } else { Admm::planes(self) };
+        let iterated = match self {
+            _ if self.is_plain() => PrimalDual::PLANES,
+            _ if self.is_shrinkage() => shrinkage::PLANES,
+            _ => Admm::planes(self),
+        };
         match self.patches {
             Some(_) => footprint(gpu, lanes, iterated + Patches::PLANES, Patches::WIDENING),
             None => footprint(gpu, lanes, iterated, 1),
@@ -133,6 +144,7 @@ impl Problem<'_> {
                 patches.denoise(batch, pending, self.is_trial, report)
             }
             _ if self.is_plain() => PrimalDual::solve(batch, self.prior, pending, report),
+            _ if self.is_shrinkage() => shrinkage::solve(batch, self, pending),
             _ => Admm::solve(batch, self, pending, report),
         }
     }

@@ -112,6 +112,7 @@ impl PriorSplits {
         };
         let values = |levels: u32, bounds: bool, adds: bool| {
             let kernel = kernel(batch.strips, "admm_values", shader!("admm_values"))
+                .include(shader!("shared/sparse"))
                 .constant("LEVELS", levels)
                 .constant("SHRINKS", !adds)
                 .constant("BOUNDS", bounds)

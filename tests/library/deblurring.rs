@@ -2,7 +2,7 @@
 
 use crate::scenes::*;
 use clap::ValueEnum;
-use denoise_image::{Basis, Orientation, flux};
+use denoise_image::{Basis, Orientation, flux, io};
 
 /// A frame cut from a larger blurred scene: the truth, and what was seen.
 fn frame(scene: &Image, psf: &Psf, sigma: f64) -> (Image, Image) {
@@ -50,6 +50,43 @@ fn the_default_rule_comes_close_to_the_oracle() {
         let (clean, input) = frame(&camera((150, 150)), &psf, sigma);
         let best = restore(&input, &tv().psf(&psf).rule(Rule::Oracle).reference(&clean)).image;
         assert_below(loss(&clean, &restore(&input, &tv().psf(&psf)).image, &best), 0.3);
+    }
+}
+
+fn compressed(image: &Image, quality: u8) -> Image {
+    let file = tempfile::Builder::new().suffix(".jpg").tempfile().unwrap();
+    let stack = io::Stack::new([(map(image, U8, |value| value), ())], Default::default());
+    stack.write(file.path(), &io::Saving::default().quality(quality)).unwrap();
+    map(&io::read(file.path()).unwrap().0, F32, |value| value)
+}
+
+#[test]
+fn correlated_noise_and_compression_are_not_amplified() {
+    for psf in [0.8, 1.6].map(|sigma| Psf::gaussian(sigma).unwrap()) {
+        let (clean, white) = frame(&camera((170, 170)), &psf, 1.5);
+        let grain = noisy(&map(&clean, F32, |_| 0.0), 6.0);
+        let grain = add_blur(&grain, &Psf::gaussian(0.6).unwrap(), Border::Periodic);
+        let [at, grain] = [&white, &grain].map(sampler);
+        let grainy = draw(size(&clean), Grey, F32, |x, y, c| at(x, y, c) + grain(x, y, c));
+        for input in [grainy, compressed(&white, 70)] {
+            let options = tv().psf(&psf);
+            let best = restore(&input, &options.clone().rule(Rule::Oracle).reference(&clean)).image;
+            let result = restore(&input, &options);
+            assert!(result.channels[0].noise.correlation[0] > 0.15 && result.warnings.is_empty());
+            assert_below(loss(&clean, &result.image, &best), 0.7);
+        }
+    }
+}
+
+#[test]
+fn a_blurred_scene_does_not_pass_for_correlated_noise() {
+    let texture = noisy(&draw((200, 200), Grey, F32, |_, _, _| 128.0), 40.0);
+    for scene in [camera((200, 200)), photo("coins.png", (0, 0), (200, 200)), texture] {
+        for psf in [Psf::gaussian(0.8).unwrap(), Psf::gaussian(2.0).unwrap(), shaken()] {
+            let options = auto().prior(Prior::Tikhonov).alpha(1.0).psf(&psf);
+            let channels = engine().choose(&frame(&scene, &psf, 2.0).1, &options).unwrap();
+            assert_eq!(channels[0].noise.correlation, [0.0; 2]);
+        }
     }
 }
 

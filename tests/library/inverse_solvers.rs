@@ -119,6 +119,24 @@ fn sparse_priors_match_the_reference() {
 }
 
 #[test]
+fn sparse_denoising_is_exact_and_as_good_at_the_border() {
+    let clean = draw((64, 64), Grey, F32, |x, y, _| (2 * x + y + 40 * (x / 23)) as f64);
+    let (input, identity) = (noisy(&clean, 10.0), Psf::square(1).unwrap());
+    let (scene, (spread, _)) =
+        (Scene::new(&input, &identity, Border::Periodic), spread_and_centre(&input));
+    let shrink = |value| elastic_shrink(value, 20.0, 0.2 / spread);
+    let options = auto().prior(Prior::ElasticNet).epsilon(0.2).alpha(20.0);
+    let periodic = restore(&input, &options.clone().border(Border::Periodic)).image;
+    assert_below(rms(&scene.solve_by_prox(|x| change_wavelet_details(x, shrink)), &periodic), 0.05);
+
+    let result = restore(&input, &options).image;
+    for (corner, part) in [((0, 0), (64, 2)), ((0, 0), (2, 64)), ((62, 0), (2, 64))] {
+        let [clean_part, result_part] = [&clean, &result].map(|image| crop(image, corner, part));
+        assert_below(rms(&clean_part, &result_part), 1.3 * rms(&clean, &result));
+    }
+}
+
+#[test]
 fn filters_and_their_traces_match_their_formulas() {
     let psf = lopsided_psf();
     let input = noisy(&add_blur(&camera((48, 45)), &psf, Border::Periodic), 2.0);

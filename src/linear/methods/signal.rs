@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::f64::consts::SQRT_2;
 
+const LONG: usize = 1 << 15;
+
 pub(super) struct Signal {
     pub prior: Prior,
     pub epsilon: f64,
@@ -42,14 +44,16 @@ impl Signal {
 
 impl Method for Signal {
     fn span(&self, y: DVectorView<f64>, sigma: f64) -> Span {
+        // The scores of a long signal are smooth, so its search need not try everything.
+        let start = |alpha: f64| (y.len() >= LONG).then_some(alpha);
         if self.prior == Prior::Smooth {
             let top = 100.0 * (y.len() as f64).powi(2);
-            return Span { top, bottom: 1e-3, floor: 1e-12, ratio: 2.0, start: None };
+            return Span { top, bottom: 1e-3, floor: 1e-12, ratio: 2.0, start: start(64.0) };
         }
         let top = if self.prior.is_tv() { flattening_alpha(y) } else { y.amax() }.max(1e-150);
         let floor = 1e-14 * top;
         let bottom = (sigma / 30.0).clamp(floor, top / 100.0);
-        Span { top, bottom, floor, ratio: SQRT_2, start: None }
+        Span { top, bottom, floor, ratio: SQRT_2, start: start((6.0 * sigma).clamp(bottom, top)) }
     }
 
     fn solve(&self, requests: &[Request], needs: Needs) -> Result<Vec<Vec<Point>>> {

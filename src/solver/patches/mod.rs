@@ -141,6 +141,19 @@ fn with_estimates(batch: &Batch, label: &'static str, source: &'static str) -> K
     kernel(batch.strips, label, source).include(shader!("shared/estimates"))
 }
 
+/// `data` with no void pixel. If it `wraps`, the padding mirrors the frame's start too.
+pub(super) fn filled(
+    batch: &Batch,
+    work: &mut Recording,
+    data: &Plane,
+    wraps: bool,
+) -> Result<Plane> {
+    let (fill, result) =
+        (kernel(batch.strips, "patch_fill", shader!("patch_fill")), batch.new_plane()?);
+    batch.table.dispatch(work, &fill, &[data.into(), (&result).into()], &[wraps.into()]);
+    Ok(result)
+}
+
 pub(super) fn copy(batch: &Batch, work: &mut Recording, plane: &Plane) -> Result<Plane> {
     mix(batch, work, plane, [plane; ESTIMATES], None)
 }
@@ -208,13 +221,11 @@ impl<'a> Stage<'a> {
             batch,
             columns: StripShape { quads: 1, max_rows: 2 * batch.strips.max_rows, stages: 1 },
             cells: batch.guided_table(CELLS, |_| true)?,
-            data: batch.new_plane()?,
+            data: filled(batch, work, data, false)?,
             levels: batch.gpu.plane(texels, rows / QUAD)?,
             sums: batch.gpu.buffer(QUAD * texels * rows * size_of::<[i32; 4]>())?,
             pitch: (QUAD * texels) as u32,
         };
-        let fill = kernel(batch.strips, "patch_fill", shader!("patch_fill"));
-        batch.table.dispatch(work, &fill, &[data.into(), (&stage.data).into()], &[]);
         let noise = batch.link_samples(kernel(CELLS, "patch_noise", shader!("patch_noise")));
         let bindings =
             [(&batch.samples).into(), (&batch.noise_tables).into(), (&stage.levels).into()];

@@ -1,0 +1,33 @@
+//! Denoising with ℓ1 or the elastic net. Their bases are orthonormal, so nothing iterates.
+
+use super::{Problem, Solved, Tally, patches};
+use crate::Result;
+use crate::gpu::{Recording, shader};
+use crate::lanes::Batch;
+use crate::operator::wavelet;
+
+pub(super) const PLANES: usize = 3;
+
+pub(super) fn solve(batch: &Batch, problem: &Problem, mut work: Recording) -> Result<Solved> {
+    let Batch { gpu, strips, table, .. } = batch;
+    let (x, sums) = (batch.new_plane()?, table.strip_sums(gpu)?);
+    let (mut values, mut spare) = (batch.data.clone(), None);
+    if problem.uses_wavelets() {
+        values = patches::filled(batch, &mut work, &batch.data, true)?;
+        let spare = spare.insert(batch.new_plane()?);
+        wavelet::transform(&mut work, *strips, table, [&values, spare, &values], false);
+    }
+    let kernel = strips
+        .kernel("values_shrink", shader!("values_shrink"))
+        .include(shader!("shared/sparse"))
+        .constant("LEVELS", if problem.uses_wavelets() { wavelet::LEVELS } else { 0 })
+        .constant("BOUNDS", problem.is_nonnegative);
+    let bindings = [(&sums).into(), (&values).into(), (&x).into()];
+    table.dispatch(&mut work, &kernel, &bindings, &[(problem.epsilon as f32).to_bits()]);
+    if let Some(spare) = &spare {
+        wavelet::transform(&mut work, *strips, table, [&x, spare, &x], true);
+    }
+    let tally = |[penalty, df]: [f64; 2]| Tally { penalty: Some(penalty), df };
+    let tallies = table.reduce(work, &sums)?.into_iter().map(tally).collect();
+    Ok(Solved { tallies, ..Solved::denoised(x) })
+}

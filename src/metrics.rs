@@ -1,6 +1,5 @@
 //! How close an image is to a reference.
 
-use crate::raster::{Rect, with_samples};
 use crate::{Error, Image, Result};
 use rayon::prelude::*;
 
@@ -28,8 +27,7 @@ pub struct Comparison {
 pub fn compare(reference: &Image, image: &Image) -> Result<Comparison> {
     let error = mean_squared_error(reference, image)?;
     let peak = reference.sample_type().max_value().unwrap_or_else(|| {
-        let widen = |(low, high): (f64, f64), value| (low.min(value), high.max(value));
-        let (low, high) = reference.colour_values().fold((f64::MAX, f64::MIN), widen);
+        let [low, high] = reference.summary().extremes;
         if high > low { high - low } else { 1.0 }
     });
     Ok(Comparison {
@@ -44,13 +42,16 @@ pub fn compare(reference: &Image, image: &Image) -> Result<Comparison> {
 /// As for [`compare`].
 pub fn mean_squared_error(reference: &Image, image: &Image) -> Result<f64> {
     reference.check_comparable(image)?;
-    let (mut total, mut count) = (0.0, 0_u64);
-    Rect::whole(image.shape()).positions().for_each(|(x, y)| {
-        if let (Some(a), Some(b)) = (reference.colour(x, y), image.colour(x, y)) {
-            total += (0..3).map(|c| (f64::from(a[c]) - f64::from(b[c])).powi(2)).sum::<f64>();
-            count += 3;
-        }
-    });
+    let layout = image.shape().layout;
+    let of_row = |y| {
+        let rows = [reference.row(y), image.row(y)];
+        let [a, b] = rows.each_ref().map(|row| row.chunks_exact(layout.channels()));
+        let pairs = a.zip(b).filter_map(|(a, b)| layout.present(a).zip(layout.present(b)));
+        let squares = pairs.flat_map(|(a, b)| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)));
+        squares.fold((0.0, 0), |(total, count), square| (total + square, count + 1))
+    };
+    let rows: Vec<(f64, u64)> = (0..image.shape().height).into_par_iter().map(of_row).collect();
+    let (total, count) = rows.iter().fold((0.0, 0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
     if count == 0 {
         return Err(Error::InvalidImage("every pixel is transparent or not finite".into()));
     }
@@ -59,11 +60,8 @@ pub fn mean_squared_error(reference: &Image, image: &Image) -> Result<f64> {
 
 /// The sum of an image's finite colour samples.
 pub fn flux(image: &Image) -> f64 {
-    let layout = image.shape().layout;
-    with_samples!(image.samples(), values => {
-        let colours = values.chunks_exact(layout.channels()).flat_map(|pixel| &pixel[..layout.colours()]);
-        colours.map(|&value| f64::from(value)).filter(|value| value.is_finite()).sum()
-    })
+    let colours = image.shape().layout.colours();
+    image.summary_of(|pixel| Some(&pixel[..colours])).sums.iter().sum()
 }
 
 /// The local means of a, b, a² + b² and ab. NaN where a pixel is missing.

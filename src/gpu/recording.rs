@@ -134,7 +134,7 @@ impl<'a> Recording<'a> {
     ) {
         let resource = |binding: &Binding| match binding {
             Binding::Buffer(buffer) => Resource::Buffer(buffer.0.clone()),
-            Binding::Plane(plane) => Resource::Plane(plane.0.clone()),
+            Binding::Plane(plane) => Resource::Plane(wgpu::TextureView::clone(&plane.0)),
         };
         let mut launch = [0; 5];
         launch[..arguments.len()].copy_from_slice(arguments);

@@ -1,13 +1,15 @@
 //! Device memory: buffers and planes.
 
 use super::device::Gpu;
-use crate::Result;
+use crate::{Error, Result};
 use bytemuck::Pod;
+use std::sync::Arc;
 
 /// Running out of memory inside one large `write_buffer` would lose the device.
 const UPLOAD_CHUNK_BYTES: usize = 16 << 20;
 
 /// A storage buffer.
+#[derive(Clone)]
 pub(crate) struct Buffer(pub(super) wgpu::Buffer);
 
 /// A 2-D array of 32-bit words, four neighbours in a row to a texel (`rgba32uint`).
@@ -15,7 +17,14 @@ pub(crate) struct Buffer(pub(super) wgpu::Buffer);
 /// It is a texture because the software driver loads texels about twice as fast as buffer
 /// elements, and because a texture is not held to the size limit of a buffer binding.
 #[derive(Clone)]
-pub(crate) struct Plane(pub(super) wgpu::TextureView);
+pub(crate) struct Plane(pub(super) Arc<wgpu::TextureView>);
+
+impl Plane {
+    /// Whether it has a clone. Recorded work does not count.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
 
 impl Gpu {
     pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
@@ -25,15 +34,38 @@ impl Gpu {
     }
 
     pub fn buffer_with<T: Pod>(&self, values: &[T]) -> Result<Buffer> {
-        let bytes: &[u8] = bytemuck::cast_slice(values);
-        let buffer = self.buffer(bytes.len())?;
-        for (index, chunk) in bytes.chunks(UPLOAD_CHUNK_BYTES).enumerate() {
-            if index > 0 {
+        self.buffer_of_parts(size_of_val(values), [bytemuck::cast_slice(values)].into_iter())
+    }
+
+    /// Copies `parts`, which have `bytes` in all, straight into the memory that the device reads.
+    pub fn buffer_of_parts<'a>(
+        &self,
+        bytes: usize,
+        mut parts: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<Buffer> {
+        let (buffer, mut rest): (_, &[u8]) = (self.buffer(bytes)?, &[]);
+        for start in (0..bytes).step_by(UPLOAD_CHUNK_BYTES) {
+            if start > 0 {
                 // Frees the staging memory of the chunk before.
                 self.queue.submit([]);
                 self.wait()?;
             }
-            self.queue.write_buffer(&buffer.0, (index * UPLOAD_CHUNK_BYTES) as u64, chunk);
+            let length = UPLOAD_CHUNK_BYTES.min(bytes - start);
+            let size = wgpu::BufferSize::new(length as u64).expect("a chunk is not empty");
+            let Some(mut chunk) = self.queue.write_buffer_with(&buffer.0, start as u64, size)
+            else {
+                return self.check().and(Err(Error::OutOfMemory));
+            };
+            let mut filled = 0;
+            while filled < length {
+                if rest.is_empty() {
+                    rest = parts.next().expect("the parts fill the buffer");
+                }
+                let piece;
+                (piece, rest) = rest.split_at(rest.len().min(length - filled));
+                chunk.slice(filled..filled + piece.len()).copy_from_slice(piece);
+                filled += piece.len();
+            }
         }
         self.check().map(|()| buffer)
     }
@@ -61,7 +93,7 @@ impl Gpu {
             texture_binding_view_dimension: None,
         });
         let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
-        self.check().map(|()| Plane(view))
+        self.check().map(|()| Plane(view.into()))
     }
 
     pub(super) fn allocate(&self, bytes: usize, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {

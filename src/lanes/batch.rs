@@ -1,10 +1,10 @@
 //! Lanes on the device: loading their data, measuring their solutions and storing them.
 
-use super::Lane;
 use super::atlas::Atlas;
 use super::noise_tables::NoiseTables;
 use super::samples::{self, SampleLayout};
 use super::table::{LaneRecord, LaneTable, StripShape};
+use super::{Lane, Scratch};
 use crate::gpu::{Buffer, Gpu, Kernel, Plane, Recording, shader};
 use crate::noise::Probe;
 use crate::{Image, Prior, Result};
@@ -76,6 +76,7 @@ pub(crate) struct Batch<'a> {
     pub table: LaneTable,
     pub samples: Buffer,
     pub noise_tables: Buffer,
+    pub scratch: &'a Scratch,
     atlas: Atlas,
     records: Vec<LaneRecord>,
 }
@@ -88,8 +89,10 @@ impl<'a> Batch<'a> {
         gpu: &'a Gpu,
         strips: StripShape,
         lanes: &'a [Lane<'a>],
+        scratch: &'a Scratch,
     ) -> Result<(Self, Recording<'a>)> {
         let atlas = Atlas::pack(lanes, gpu.max_plane_side());
+        scratch.serve([atlas.texels, atlas.rows]);
         let layout = SampleLayout::of(lanes);
         let mut tables = NoiseTables::default();
         let mut records: Vec<LaneRecord> = Vec::with_capacity(lanes.len());
@@ -104,10 +107,11 @@ impl<'a> Batch<'a> {
             gpu,
             lanes,
             strips,
-            data: gpu.plane(atlas.texels, atlas.rows)?,
+            data: scratch.plane(gpu, [atlas.texels, atlas.rows])?,
             table: LaneTable::new(gpu, strips, records.clone())?,
-            samples: gpu.buffer_with(&layout.gather())?,
+            samples: gpu.buffer_of_parts(layout.bytes, layout.parts())?,
             noise_tables: tables.upload(gpu)?,
+            scratch,
             atlas,
             records,
         };
@@ -137,6 +141,11 @@ impl<'a> Batch<'a> {
     /// A plane of zeros with room for every lane.
     pub fn new_plane(&self) -> Result<Plane> {
         self.gpu.plane(self.atlas.texels, self.atlas.rows)
+    }
+
+    /// The same, with any contents.
+    pub fn scratch_plane(&self) -> Result<Plane> {
+        self.scratch.plane(self.gpu, self.plane_size())
     }
 
     /// A table of the lanes with these indices.

@@ -4,11 +4,13 @@ mod atlas;
 mod batch;
 mod noise_tables;
 mod samples;
+mod scratch;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use batch::{Batch, Sums, footprint};
+pub(crate) use scratch::Scratch;
 pub(crate) use table::{LaneTable, StripShape, StripSums};
 
 use crate::noise::{BandNoise, Probe};

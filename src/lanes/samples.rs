@@ -3,8 +3,11 @@
 use super::{Lane, Region};
 use crate::gpu::{Kernel, shader};
 use crate::raster::{Image, QUAD, Rect};
+use rayon::prelude::*;
 use std::collections::HashMap;
 use std::ptr;
+
+const ROWS_PER_TASK: usize = 128;
 
 /// The areas that a batch reads, each once however many lanes share it.
 pub(super) struct SampleLayout<'a> {
@@ -30,29 +33,29 @@ impl<'a> SampleLayout<'a> {
         Self { first_bytes: first_bytes.collect(), areas, bytes }
     }
 
-    pub fn gather(&self) -> Vec<u8> {
-        let mut packed = Vec::with_capacity(self.bytes);
-        for &(image, area) in &self.areas {
-            for y in area.rows() {
-                let end = packed.len() + padded_row_bytes(image, area);
-                packed.extend_from_slice(&image.bytes()[row_range(image, area, y)]);
-                packed.resize(end, 0);
-            }
-        }
-        packed
+    /// Each row, and then its padding.
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        const ZEROS: [u8; 64] = [0; _];
+        self.areas.iter().flat_map(|&(image, area)| {
+            let padding =
+                &ZEROS[..padded_row_bytes(image, area) - area.width() * image.pixel_bytes()];
+            area.rows().flat_map(move |y| [&image.bytes()[row_range(image, area, y)], padding])
+        })
     }
 }
 
 /// Copies the core of one gathered region into `image`.
 pub(super) fn scatter(packed: &[u8], region: Region, image: &mut Image) {
     let Region { core, with_halo } = region;
-    let rows = packed.chunks(padded_row_bytes(image, with_halo)).skip(core.top - with_halo.top);
+    let rows = packed.par_chunks(padded_row_bytes(image, with_halo)).skip(core.top - with_halo.top);
     let margin = (core.left - with_halo.left) * image.pixel_bytes();
-    for (y, row) in core.rows().zip(rows) {
-        let range = row_range(image, core, y);
-        let source = &row[margin..][..range.len()];
-        image.bytes_mut()[range].copy_from_slice(source);
-    }
+    let (within, row_bytes) =
+        (row_range(image, core, 0), image.shape().width * image.pixel_bytes());
+    let targets =
+        image.bytes_mut()[core.top * row_bytes..core.bottom * row_bytes].par_chunks_mut(row_bytes);
+    targets.zip(rows).with_min_len(ROWS_PER_TASK).for_each(|(target, row)| {
+        target[within.clone()].copy_from_slice(&row[margin..][..within.len()]);
+    });
 }
 
 /// Lets `kernel` read and write samples like those of `image`.

@@ -8,7 +8,8 @@ use crate::{Options, Prior};
 const PLAIN: Channel = Channel::PLAIN;
 
 fn sums(gpu: &Gpu, strips: StripShape, lanes: &[Lane]) -> Vec<Sums> {
-    let (batch, loading) = Batch::load(gpu, strips, lanes).unwrap();
+    let scratch = Scratch::default();
+    let (batch, loading) = Batch::load(gpu, strips, lanes, &scratch).unwrap();
     let solved =
         Options::default().prior(Prior::Tv).problem(None).solve(&batch, loading, |_| {}).unwrap();
     solved.measure(&batch, Prior::Tv, |index| lanes[index].partner_distance).unwrap()

@@ -1,6 +1,6 @@
 //! Blocked Gram–Schmidt, with each operation mirrored on a second set of vectors.
 
-use crate::linear::products::{add_product, adjoint_product, product};
+use crate::linear::dense::{add_product, adjoint_product, product};
 use nalgebra::{DMatrix, DVectorView};
 
 /// A vector is skipped if less than this share of its length is new.

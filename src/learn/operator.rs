@@ -2,7 +2,7 @@
 
 use super::Examples;
 use super::basis::{Basis, LEAST_NEW_SHARE};
-use crate::linear::products::{adjoint_product, product};
+use crate::linear::dense::{adjoint_product, product};
 use crate::linear::{Matrix, Options, Solution, Strength, System};
 use crate::{Engine, Error, Result, SampleType};
 use serde::Serialize;

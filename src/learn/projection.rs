@@ -1,7 +1,7 @@
 //! Least squares and dual least squares, which the number of pairs regularises.
 
 use super::{Method, Operator, Reconstruction};
-use crate::linear::products::adjoint_product;
+use crate::linear::dense::adjoint_product;
 use crate::linear::{Matrix, Options, Solution, Strength, Warning};
 use crate::select::Statistics;
 use crate::{Error, Prior, Result, Rule};

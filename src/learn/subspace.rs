@@ -3,9 +3,9 @@
 use super::Examples;
 use super::basis::{Basis, LEAST_NEW_SHARE};
 use crate::linear::Matrix;
-use crate::linear::products::{adjoint_product, product};
+use crate::linear::dense::{adjoint_product, eigen, product};
 use crate::{Error, Result};
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -59,7 +59,9 @@ impl Subspace {
         };
         let reduced = frame.as_ref().map(|frame| adjoint_product(samples, frame));
         let factor = reduced.as_ref().unwrap_or(samples);
-        let (values, vectors) = eigen(adjoint_product(factor, factor));
+        let (mut values, vectors) = eigen(&adjoint_product(factor, factor));
+        let floor = ROUNDING * values.first().unwrap_or(&0.0);
+        values.retain(|&value| value > floor);
 
         let most = values.len().min(length - 1);
         let rank = match rank {
@@ -127,16 +129,6 @@ fn less(vectors: &DMatrix<f64>, mean: &DMatrix<f64>) -> DMatrix<f64> {
         result.column_iter_mut().for_each(|mut column| column -= &mean);
     }
     result
-}
-
-/// The eigenvalues that are not zero, falling, with their vectors.
-fn eigen(gram: DMatrix<f64>) -> (Vec<f64>, DMatrix<f64>) {
-    let eigen = gram.symmetric_eigen();
-    let values: &DVector<f64> = &eigen.eigenvalues;
-    let floor = ROUNDING * values.max();
-    let mut order: Vec<_> = (0..values.len()).filter(|&index| values[index] > floor).collect();
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    (order.iter().map(|&index| values[index]).collect(), eigen.eigenvectors.select_columns(&order))
 }
 
 /// Orthonormal columns that hold the leading directions, by subspace iteration.

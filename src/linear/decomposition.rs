@@ -1,6 +1,6 @@
 //! The singular value decomposition of a problem, in the unknowns that its prior penalises.
 
-use super::products::product;
+use super::dense::{product, svd};
 use nalgebra::{DMatrix, DVector, DVectorView};
 
 /// A = UΣVᵀ, without the singular values that are lost in rounding.
@@ -50,13 +50,12 @@ impl Decomposition {
             let frames = Some([rows, columns].map(|length| DMatrix::zeros(length, 0)));
             return Self { frames, values: DVector::zeros(0), level: None };
         }
-        let svd = a.svd(true, true);
-        let rounding = rows.max(columns) as f64 * f64::EPSILON;
-        let rank = svd.rank(rounding * svd.singular_values[0].max(magnitude));
-        let [u, v_t] = [svd.u, svd.v_t].map(|frame| frame.expect("both were asked for"));
+        let (frames, values) = svd(&a);
+        let rounding = rows.max(columns) as f64 * f64::EPSILON * values[0].max(magnitude);
+        let rank = values.iter().take_while(|&&value| value > rounding).count();
         Self {
-            frames: Some([u.columns(0, rank).into(), v_t.rows(0, rank).transpose()]),
-            values: svd.singular_values.rows(0, rank).into(),
+            frames: Some(frames.map(|frame| frame.resize_horizontally(rank, 0.0))),
+            values: values.rows(0, rank).into(),
             level: None,
         }
     }

@@ -59,8 +59,13 @@ pub fn add_blur(sharp: &Image, psf: &Psf, border: Border) -> Image {
 
 /// The σ that lies `bsnr` decibels below the standard deviation of `image`.
 pub fn sigma_for_bsnr(image: &Image, bsnr: f64) -> f64 {
-    let count = image.colour_values().count().max(1) as f64;
-    let mean = image.colour_values().sum::<f64>() / count;
-    let variance = image.colour_values().map(|value| (value - mean).powi(2)).sum::<f64>() / count;
+    let mean_of = |image: &Image| {
+        let summary = image.summary();
+        summary.sums.iter().sum::<f64>()
+            / (summary.pixels * image.shape().layout.colours()).max(1) as f64
+    };
+    let mean = mean_of(image);
+    let variance =
+        mean_of(&image.mapped(SampleType::F64, |value| (value - mean).powi(2), |alpha| alpha));
     variance.sqrt() * 10_f64.powf(-bsnr / 20.0)
 }

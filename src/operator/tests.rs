@@ -29,8 +29,9 @@ pub(crate) fn run_lane<const N: usize>(
     lane: Lane,
     record: impl Fn(&Batch, &mut Recording) -> [Plane; N],
 ) -> [Vec<f64>; N] {
-    let lanes = [lane];
-    let (batch, mut work) = Batch::load(gpu, StripShape::for_device(gpu), &lanes).unwrap();
+    let (lanes, scratch) = ([lane], Default::default());
+    let (batch, mut work) =
+        Batch::load(gpu, StripShape::for_device(gpu), &lanes, &scratch).unwrap();
     let planes = record(&batch, &mut work);
     work.finish(&gpu.buffer(4).unwrap(), <[u32]>::len).unwrap();
     planes.map(|plane| {

@@ -17,13 +17,13 @@ impl Transfer {
     /// The light in `stored`, as floats on the same scale.
     pub fn decode(self, stored: &Image) -> Image {
         let white = stored.sample_type().white();
-        stored.map_colours(SampleType::F32, |value| white * self.light(value / white))
+        stored.mapped(SampleType::F32, |value| white * self.light(value / white), |alpha| alpha)
     }
 
     /// Undoes [`Transfer::decode`] of an image of this type, and returns floats.
     pub fn encode(self, light: &Image, stored: SampleType) -> Image {
         let white = stored.white();
-        light.map_colours(SampleType::F32, |value| white * self.stored(value / white))
+        light.mapped(SampleType::F32, |value| white * self.stored(value / white), |alpha| alpha)
     }
 
     /// White is 1. Below black the curve goes on straight.

@@ -1,15 +1,19 @@
 //! Images in memory, and places within them.
 
+mod conversion;
 mod image;
 pub(crate) mod orientation;
 mod rect;
 mod samples;
+mod shape;
+mod summary;
 mod survey;
 
 pub(crate) use self::image::Colour;
-pub use self::image::{Image, Layout, Shape};
+pub use self::image::Image;
 pub use orientation::Orientation;
 pub(crate) use rect::{QUAD, Rect};
 pub(crate) use samples::with_samples;
 pub use samples::{SampleType, Samples};
+pub use shape::{Layout, Shape};
 pub(crate) use survey::{Cell, Survey};

@@ -5,7 +5,7 @@ use super::options::MIN_MAX_MEMORY;
 use super::prepare::Prepared;
 use super::tiles::Solution;
 use super::{Calibration, Engine, Options, Progress, Restored, Stage, Strength, Warning};
-use crate::lanes::{Batch, Lane, Region};
+use crate::lanes::{Batch, Lane, Region, Scratch};
 use crate::learn::wavelet_proxy;
 use crate::noise::{self, BandNoise, NoiseModel, Power};
 use crate::operator::Channel;
@@ -136,10 +136,11 @@ impl<'a> Job<'a> {
             solution.map_or_else(|| self.solve_image(&reports), Ok)?;
         let is_rounded = image.sample_type() != self.input.depth && !self.input.depth.is_float();
         let exact_flux = is_rounded.then(|| self.input.flux(&image));
-        let image = self.input.finish(image)?;
+        let image = self.input.finish(image);
+        let input = self.input;
         let residual = self.options.keeps_residual.then(|| match &fit {
-            Some(fit) => self.input.residual(self.input.values(fit)),
-            None => self.input.residual(image.values()),
+            Some(fit) => input.residual(|y| input.row(fit, y)),
+            None => input.residual(|y| image.row(y)),
         });
         let moved = exact_flux.map_or(0.0, |exact| 100.0 * (flux(&image) / exact - 1.0));
         warnings.extend(
@@ -148,7 +149,7 @@ impl<'a> Job<'a> {
         warnings.extend((!converged).then_some(Warning::NotConverged));
         warnings.extend((self.input.spikes > 0).then_some(Warning::Spikes(self.input.spikes)));
         self.report(Stage::Solve, 1.0);
-        let (prior, residual) = (self.problem.name(), residual.transpose()?);
+        let prior = self.problem.name();
         Ok(Restored { image, residual, prior, rule, channels: reports, warnings })
     }
 
@@ -230,6 +231,7 @@ impl<'a> Job<'a> {
         &self,
         problem: &Problem,
         lanes: &[Lane],
+        scratch: &Scratch,
         report: impl Fn(f64),
         take: impl FnOnce(&Batch, Solved) -> Result<T>,
     ) -> Result<T> {
@@ -237,7 +239,7 @@ impl<'a> Job<'a> {
             let cause = "the smallest part of this problem does not fit on the device; raise the memory cap";
             return Err(Error::InvalidOption(cause.into()));
         }
-        let (batch, loading) = Batch::load(&self.engine.gpu, self.engine.strips, lanes)?;
+        let (batch, loading) = Batch::load(&self.engine.gpu, self.engine.strips, lanes, scratch)?;
         take(&batch, problem.solve(&batch, loading, report)?)
     }
 
@@ -250,14 +252,14 @@ impl<'a> Job<'a> {
         report: &dyn Fn(f64),
         mut take: impl FnMut(usize, &Batch, Solved) -> Result<()>,
     ) -> Result<()> {
-        let mut size = lanes.len();
+        let (mut size, scratch) = (lanes.len(), Scratch::default());
         while size > unit && !lanes.chunks(size).all(|batch| self.fits(problem, batch)) {
             size = (size / unit).div_ceil(2) * unit;
         }
         for (first, part) in (0..).step_by(size).zip(lanes.chunks(size)) {
             let done =
                 |share| report((first as f64 + share * part.len() as f64) / lanes.len() as f64);
-            self.solve(problem, part, done, |batch, solved| take(first, batch, solved))?;
+            self.solve(problem, part, &scratch, done, |batch, solved| take(first, batch, solved))?;
         }
         Ok(())
     }

@@ -5,8 +5,7 @@ use super::spikes;
 use super::working::Working;
 use crate::raster::{Orientation, Rect, Survey, orientation};
 use crate::solver::Problem;
-use crate::{Border, Error, Image, Noise, Prior, Result, SampleType, Samples, Shape, Transfer};
-use rayon::prelude::*;
+use crate::{Border, Error, Image, Noise, Prior, Result, SampleType, Shape, Transfer, flux};
 use std::borrow::Cow;
 
 /// Context beyond the PSF's reach, where a periodic image is solved by repeating its edges.
@@ -83,9 +82,7 @@ impl<'a> Prepared<'a> {
 
         let mut margin = [0; 2];
         if options.border == Border::Periodic {
-            let is_missing = |(x, y)| original.colour(x, y).is_none();
-            problem.has_gaps =
-                problem.fills_holes || Rect::whole(shape).positions().any(is_missing);
+            problem.has_gaps = problem.fills_holes || original.summary().pixels < shape.pixels();
             let wrapping = Problem { wraps: true, ..problem };
             match problem.can_wrap([shape.width, shape.height]) && fits(&wrapping) {
                 true => problem = wrapping,
@@ -101,17 +98,17 @@ impl<'a> Prepared<'a> {
             || (options.keeps_residual && problem.psf.is_some())
             || (!depth.is_float() && survey.mean() < FEW_COUNTS);
         let view = |image: &'a Image, holes: &[bool]| match is_copied {
-            true => working_copy(image, &working, holes, margin).map(Cow::Owned),
-            false => Ok(Cow::Borrowed(image)),
+            true => Cow::Owned(working_copy(image, &working, holes, margin)),
+            false => Cow::Borrowed(image),
         };
-        let image = view(original, &holes)?;
+        let image = view(original, &holes);
         if is_copied {
             survey = Survey::of(&image);
         }
         if problem.fills_holes && survey.cells.is_empty() {
             return Err(Error::InvalidImage("the mask leaves no pixel to fill in from".into()));
         }
-        let reference = options.target().map(|reference| view(reference, &[])).transpose()?;
+        let reference = options.target().map(|reference| view(reference, &[]));
         let mut noise = options.noise;
         if let (Noise::White { sigma }, Transfer::Srgb) = (&mut noise, transfer) {
             let slopes: Vec<_> =
@@ -139,56 +136,55 @@ impl<'a> Prepared<'a> {
 
     /// Gives a solution the input's shape and the wanted type, and puts back the missing pixels
     /// that nobody asked to fill.
-    pub fn finish(&self, solved: Image) -> Result<Image> {
+    pub fn finish(&self, solved: Image) -> Image {
         let shape = self.original.shape();
         let can_miss = shape.layout.has_alpha() || self.sample_type().is_float();
         if matches!(self.image, Cow::Borrowed(_)) && (self.problem.is_plain() || !can_miss) {
-            return Ok(solved);
+            return solved;
         }
-        Image::from_values(shape, self.depth, self.values(&solved))
+        Image::from_rows(shape, self.depth, |y| self.row(&solved, y))
     }
 
-    /// The samples that `solved` stands for, unrounded.
-    pub fn values(&self, solved: &Image) -> impl Iterator<Item = f64> {
+    /// The samples that a row of `solved` stands for, unrounded.
+    pub fn row(&self, solved: &Image, y: usize) -> Vec<f64> {
         let Shape { width, layout, .. } = self.original.shape();
-        Rect::whole(self.original.shape()).positions().flat_map(move |(x, y)| {
-            let (u, v) = (x + self.margin[0], y + self.margin[1]);
-            let is_solved =
-                self.image.colour(u, v).is_some() || self.holes.get(y * width + x) == Some(&true);
-            let changes = self.image.pixel(u, v).zip(solved.pixel(u, v));
-            self.original.pixel(x, y).zip(changes).enumerate().map(
-                move |(channel, (stored, (before, after)))| {
-                    // The working copy may have fewer digits than the sample.
-                    let is_changed = is_solved && channel < layout.colours() && before != after;
-                    if is_changed {
-                        self.working.back(after)
-                    } else {
-                        stored * self.original.alpha_factor(channel, self.depth)
-                    }
-                },
-            )
-        })
+        let mut row = self.original.row(y);
+        let rows = [&*self.image, solved].map(|image| image.row(y + self.margin[1]));
+        let [before, after] =
+            rows.each_ref().map(|row| row.chunks_exact(layout.channels()).skip(self.margin[0]));
+        let opacity = self.original.alpha_factor(self.depth);
+        let pixels = row.chunks_exact_mut(layout.channels()).zip(before.zip(after));
+        for (x, (pixel, (before, after))) in pixels.enumerate() {
+            let (colours, alpha) = pixel.split_at_mut(layout.colours());
+            alpha.iter_mut().for_each(|alpha| *alpha *= opacity);
+            if layout.present(before).is_some() || self.holes.get(y * width + x) == Some(&true) {
+                // The working copy may have fewer digits than the sample.
+                for (c, value) in
+                    colours.iter_mut().enumerate().filter(|(c, _)| before[*c] != after[*c])
+                {
+                    *value = self.working.back(after[c]);
+                }
+            }
+        }
+        row
     }
 
-    /// Of the colours that `solved` stands for, before rounding.
+    /// The flux of what `solved` stands for, before rounding.
     pub fn flux(&self, solved: &Image) -> f64 {
-        let inside = Rect::whole(self.original.shape()).positions();
-        let colours =
-            inside.filter_map(|(x, y)| solved.colour(x + self.margin[0], y + self.margin[1]));
-        let values =
-            colours.flat_map(|colour| colour.into_iter().take(solved.shape().layout.colours()));
-        values.map(|value| self.working.back(value.into())).sum()
+        flux(&Image::from_rows(self.original.shape(), SampleType::F32, |y| self.row(solved, y)))
     }
 
-    /// The input less `fit`, with the input's alpha.
-    pub fn residual(&self, fit: impl Iterator<Item = f64>) -> Result<Image> {
-        let shape = self.original.shape();
-        let is_colour = (0..shape.layout.channels()).map(|c| c < shape.layout.colours()).cycle();
-        let values = self.original.values().zip(fit).zip(is_colour);
-        let opacity = self.original.alpha_factor(shape.layout.colours(), SampleType::F32);
-        let values =
-            values.map(|((y, fit), is_colour)| if is_colour { y - fit } else { y * opacity });
-        Image::from_values(shape, SampleType::F32, values)
+    /// The input less the rows of `fit`, with the input's alpha.
+    pub fn residual(&self, fit: impl Fn(usize) -> Vec<f64> + Sync) -> Image {
+        let (shape, opacity) = (self.original.shape(), self.original.alpha_factor(SampleType::F32));
+        Image::from_rows(shape, SampleType::F32, |y| {
+            let is_colour =
+                (0..shape.layout.channels()).map(|c| c < shape.layout.colours()).cycle();
+            let values = self.original.row(y).into_iter().zip(fit(y)).zip(is_colour);
+            values
+                .map(|((y, fit), is_colour)| if is_colour { y - fit } else { y * opacity })
+                .collect()
+        })
     }
 }
 
@@ -208,28 +204,20 @@ fn masked(mask: &Image, stored: Shape, turn: Orientation) -> Result<Vec<bool>> {
 }
 
 /// A floating-point copy with NaN in the holes, inside a margin where the image repeats.
-fn working_copy(
-    image: &Image,
-    working: &Working,
-    holes: &[bool],
-    margin: [usize; 2],
-) -> Result<Image> {
+fn working_copy(image: &Image, working: &Working, holes: &[bool], margin: [usize; 2]) -> Image {
     let Shape { width, height, layout } = image.shape();
     let shape = Shape::new(width + 2 * margin[0], height + 2 * margin[1], layout);
-    let mut samples = vec![0.0; shape.pixels() * layout.channels()];
-    samples.par_chunks_mut(shape.width * layout.channels()).enumerate().for_each(|(y, row)| {
+    Image::from_rows(shape, SampleType::F32, |y| {
         let y = (y + height - margin[1] % height) % height;
-        let columns = (0..width).cycle().skip(width - margin[0] % width);
-        for (x, pixel) in columns.zip(row.chunks_mut(layout.channels())) {
+        let mut row = image.row(y);
+        for (x, pixel) in row.chunks_exact_mut(layout.channels()).enumerate() {
             let is_hole = holes.get(y * width + x) == Some(&true);
-            for (channel, (sample, value)) in pixel.iter_mut().zip(image.pixel(x, y)).enumerate() {
-                *sample = match channel < layout.colours() {
-                    true if is_hole => f32::NAN,
-                    true => working.forward(value) as f32,
-                    false => value as f32,
-                };
+            for value in &mut pixel[..layout.colours()] {
+                *value = if is_hole { f64::NAN } else { working.forward(*value) };
             }
         }
-    });
-    Image::new(shape, Samples::F32(samples))
+        row.rotate_right(margin[0] % width * layout.channels());
+        let length = shape.width * layout.channels();
+        if row.len() == length { row } else { row.into_iter().cycle().take(length).collect() }
+    })
 }

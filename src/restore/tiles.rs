@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::{ChannelReport, Stage};
-use crate::lanes::{Batch, Lane, Region, Sums};
+use crate::lanes::{Batch, Lane, Region, Scratch, Sums};
 use crate::raster::{QUAD, Rect};
 use crate::solver::{Patches, Solved};
 use crate::{Image, Result};
@@ -32,22 +32,24 @@ impl Job<'_> {
         let has_fit = self.options.keeps_residual && self.problem.psf.is_some();
         // Patches ring at the edge of a plateau, past what the sensor can give.
         let rings = self.problem.is_plain() && self.problem.patches.is_some();
-        let bounds = if rings { self.image.extremes() } else { Batch::UNBOUNDED };
-        Solution {
-            image: self.image.clone(),
-            fit: has_fit.then(|| self.image.clone()),
-            converged: true,
-            bounds,
-        }
+        let bounds = if rings {
+            self.image.summary().extremes.map(|value| value as f32)
+        } else {
+            Batch::UNBOUNDED
+        };
+        let blank = || Image::zeros(self.image.shape(), self.image.sample_type());
+        Solution { image: blank(), fit: has_fit.then(blank), converged: true, bounds }
     }
 
     pub(super) fn solve_image(&self, chosen: &[ChannelReport]) -> Result<Solution> {
-        let mut solution = self.unsolved();
-        if !self.problem.is_denoising() || chosen.iter().any(|channel| channel.alpha > 0.0) {
-            self.solve_tiles(&self.tiles(chosen), chosen, |batch, solved| {
-                solution.take(batch, &solved)
-            })?;
+        if self.problem.is_denoising() && chosen.iter().all(|channel| channel.alpha == 0.0) {
+            let image = self.image.clone();
+            return Ok(Solution { image, fit: None, converged: true, bounds: Batch::UNBOUNDED });
         }
+        let mut solution = self.unsolved();
+        self.solve_tiles(&self.tiles(chosen), chosen, |batch, solved| {
+            solution.take(batch, &solved)
+        })?;
         Ok(solution)
     }
 
@@ -85,6 +87,7 @@ impl Job<'_> {
             self.deblurred_noise(channel, chosen.alpha)
         };
         let deblurred: Vec<_> = chosen.iter().enumerate().filter_map(noise).collect();
+        let scratch = Scratch::default();
         for (index, &tile) in tiles.iter().enumerate() {
             let report =
                 |share| self.report(Stage::Solve, (index as f64 + share) / tiles.len() as f64);
@@ -93,7 +96,7 @@ impl Job<'_> {
                 lane.band_noise = Some(noise);
                 lane.threshold = Patches::THRESHOLD * noise.sigma;
             }
-            self.solve(&self.problem, &lanes, report, &mut take)?;
+            self.solve(&self.problem, &lanes, &scratch, report, &mut take)?;
         }
         Ok(())
     }
@@ -127,7 +130,9 @@ impl Job<'_> {
                 |length: usize| length.div_ceil(length.div_ceil(side)).next_multiple_of(QUAD);
             let cores = whole.pieces(even(whole.width()), even(whole.height()));
             let region = |core| Region::new(self.image, core, reach.min(side / 2));
-            let tiles: Vec<_> = cores.map(region).collect();
+            let mut tiles: Vec<_> = cores.map(region).collect();
+            // Tiles of one size use the same device memory in turn.
+            tiles.sort_by_key(|tile| [tile.with_halo.width(), tile.with_halo.height()]);
             if side <= MIN_SIDE
                 || tiles
                     .iter()

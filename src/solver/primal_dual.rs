@@ -34,7 +34,7 @@ impl<'a> PrimalDual<'a> {
         let kernel = batch.strips.kernel("tv_step", shader!("tv_step"));
         let kernel = kernel.constant("STAGES", batch.strips.stages);
         let kernel = prior.link(kernel.constant("QUADS", batch.strips.quads + 2));
-        let state = || Result::Ok(State { x: batch.new_plane()?, p: batch.new_plane()? });
+        let state = || Result::Ok(State { x: batch.scratch_plane()?, p: batch.scratch_plane()? });
         let mut solver = Self { batch, prior, kernel, states: [state()?, state()?], passes: 0 };
         let converged = drive(batch, &mut solver, pending, report)?;
         let [State { x, .. }, _] = solver.states;

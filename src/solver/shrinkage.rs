@@ -10,11 +10,11 @@ pub(super) const PLANES: usize = 3;
 
 pub(super) fn solve(batch: &Batch, problem: &Problem, mut work: Recording) -> Result<Solved> {
     let Batch { gpu, strips, table, .. } = batch;
-    let (x, sums) = (batch.new_plane()?, table.strip_sums(gpu)?);
+    let (x, sums) = (batch.scratch_plane()?, table.strip_sums(gpu)?);
     let (mut values, mut spare) = (batch.data.clone(), None);
     if problem.uses_wavelets() {
         values = patches::filled(batch, &mut work, &batch.data, true)?;
-        let spare = spare.insert(batch.new_plane()?);
+        let spare = spare.insert(batch.scratch_plane()?);
         wavelet::transform(&mut work, *strips, table, [&values, spare, &values], false);
     }
     let kernel = strips

@@ -1,7 +1,7 @@
 //! The elastic net once its signs are known, which leaves a linear system.
 
 use super::elastic_net;
-use crate::linear::products::adjoint_product;
+use crate::linear::dense::adjoint_product;
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 /// min ½‖Bz − data‖² + α(‖z‖₁ + ε‖z‖²)

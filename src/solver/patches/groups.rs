@@ -20,16 +20,16 @@ pub(super) fn ridge(
     let analyse = kernel(*columns, "group_analyse", shader!("group_analyse"));
     let synthesise = kernel(*columns, "group_synthesise", shader!("group_synthesise"));
 
-    let members = batch.new_plane()?;
+    let members = batch.scratch_plane()?;
     let guides = batch.guided_table(CELLS, |lane| lane.guide_distance == 0)?;
     guides.dispatch(work, &matching, &[guide.into(), (&members).into()], &[]);
 
     let table = batch.halved_table(*columns, 0)?;
     let [texels, rows] = batch.plane_size();
-    let bands = batch.gpu.plane(QUAD * texels, rows)?;
+    let bands = batch.scratch.plane(batch.gpu, [QUAD * texels, rows])?;
     // Means and counts, from the level before and for the next. The guide is no longer needed.
-    let mut from = [guide.clone(), batch.new_plane()?];
-    let mut to = [batch.new_plane()?, batch.new_plane()?];
+    let mut from = [guide.clone(), batch.scratch_plane()?];
+    let mut to = [batch.scratch_plane()?, batch.scratch_plane()?];
     for level in (0..SCALES as u32).rev() {
         table.dispatch(work, &analyse, &[data, pilot, &bands].map(Binding::from), &[1 << level]);
         stage.clear_sums(work, 4, 0);

@@ -149,7 +149,7 @@ pub(super) fn filled(
     wraps: bool,
 ) -> Result<Plane> {
     let (fill, result) =
-        (kernel(batch.strips, "patch_fill", shader!("patch_fill")), batch.new_plane()?);
+        (kernel(batch.strips, "patch_fill", shader!("patch_fill")), batch.scratch_plane()?);
     batch.table.dispatch(work, &fill, &[data.into(), (&result).into()], &[wraps.into()]);
     Ok(result)
 }
@@ -166,7 +166,7 @@ fn mix(
     estimates: [&Plane; ESTIMATES],
     weights: Option<[f32; ESTIMATES]>,
 ) -> Result<Plane> {
-    let result = batch.new_plane()?;
+    let result = batch.scratch_plane()?;
     let planes = [data].into_iter().chain(estimates).chain([&result]);
     let bindings: Vec<_> = planes.map(Binding::from).collect();
     let kernel = with_estimates(batch, "patch_mix", shader!("patch_mix"));
@@ -222,8 +222,8 @@ impl<'a> Stage<'a> {
             columns: StripShape { quads: 1, max_rows: 2 * batch.strips.max_rows, stages: 1 },
             cells: batch.guided_table(CELLS, |_| true)?,
             data: filled(batch, work, data, false)?,
-            levels: batch.gpu.plane(texels, rows / QUAD)?,
-            sums: batch.gpu.buffer(QUAD * texels * rows * size_of::<[i32; 4]>())?,
+            levels: batch.scratch.plane(batch.gpu, [texels, rows / QUAD])?,
+            sums: batch.scratch.buffer(batch.gpu, QUAD * texels * rows * size_of::<[i32; 4]>())?,
             pitch: (QUAD * texels) as u32,
         };
         let noise = batch.link_samples(kernel(CELLS, "patch_noise", shader!("patch_noise")));
@@ -241,7 +241,7 @@ impl<'a> Stage<'a> {
 
     fn refit_spots(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
         let Self { batch, cells, data, levels, sums, pitch, .. } = self;
-        let result = batch.new_plane()?;
+        let result = batch.scratch_plane()?;
         self.clear_sums(work, 1, 0);
         let [levels, y, x] = [levels, data, estimate].map(Binding::from);
         let bindings = [(&batch.noise_tables).into(), levels, y, x, sums.into()];

@@ -43,7 +43,9 @@ impl<'a> Pyramid<'a> {
         let (lost, blurred) = (scales.halve(work, &lost, 2, None)?, scales.plane(2)?);
         let blur = kernel(scales.stage.columns, "pyramid_blur", shader!("pyramid_blur"));
         scales.tables[2].dispatch(work, &blur, &[&lost, &blurred].map(Binding::from), &[]);
-        let excess = scales.take_off(work, &scales.plane(1)?, &blurred, 2)?;
+        let [texels, rows] = scales.stage.batch.plane_size();
+        let zeros = scales.stage.batch.gpu.plane(texels / 2, rows / 2)?;
+        let excess = scales.take_off(work, &zeros, &blurred, 2)?;
         scales.take_off(work, estimate, &excess, 1)
     }
 }
@@ -56,8 +58,8 @@ struct Scales<'a> {
 
 impl Scales<'_> {
     fn plane(&self, scale: usize) -> Result<Plane> {
-        let [texels, rows] = self.stage.batch.plane_size().map(|length| length >> scale);
-        self.stage.batch.gpu.plane(texels, rows)
+        let batch = self.stage.batch;
+        batch.scratch.plane(batch.gpu, batch.plane_size().map(|length| length >> scale))
     }
 
     fn threshold(&self, work: &mut Recording, data: &Plane, scale: usize) -> Result<Plane> {

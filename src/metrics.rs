@@ -1,5 +1,6 @@
 //! How close an image is to a reference.
 
+use crate::raster::Pixels;
 use crate::{Error, Image, Result};
 use rayon::prelude::*;
 
@@ -27,7 +28,7 @@ pub struct Comparison {
 pub fn compare(reference: &Image, image: &Image) -> Result<Comparison> {
     let error = mean_squared_error(reference, image)?;
     let peak = reference.sample_type().max_value().unwrap_or_else(|| {
-        let [low, high] = reference.summary().extremes;
+        let [low, high] = reference.summary(Pixels::Present).extremes;
         if high > low { high - low } else { 1.0 }
     });
     Ok(Comparison {
@@ -60,8 +61,7 @@ pub fn mean_squared_error(reference: &Image, image: &Image) -> Result<f64> {
 
 /// The sum of an image's finite colour samples.
 pub fn flux(image: &Image) -> f64 {
-    let colours = image.shape().layout.colours();
-    image.summary_of(|pixel| Some(&pixel[..colours])).sums.iter().sum()
+    image.summary(Pixels::All).sums.iter().sum()
 }
 
 /// The local means of a, b, a² + b² and ab. NaN where a pixel is missing.

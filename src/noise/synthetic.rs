@@ -1,6 +1,7 @@
 //! Test data with known blur and noise.
 
 use crate::error::check_not_negative;
+use crate::raster::Pixels;
 use crate::{Border, Image, Psf, Result, SampleType};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -60,7 +61,7 @@ pub fn add_blur(sharp: &Image, psf: &Psf, border: Border) -> Image {
 /// The σ that lies `bsnr` decibels below the standard deviation of `image`.
 pub fn sigma_for_bsnr(image: &Image, bsnr: f64) -> f64 {
     let mean_of = |image: &Image| {
-        let summary = image.summary();
+        let summary = image.summary(Pixels::Present);
         summary.sums.iter().sum::<f64>()
             / (summary.pixels * image.shape().layout.colours()).max(1) as f64
     };

@@ -1,6 +1,6 @@
 //! Changing an image's sample type.
 
-use super::{Image, SampleType};
+use super::{Image, Pixels, SampleType};
 use crate::{Error, Result};
 
 impl Image {
@@ -28,7 +28,7 @@ impl Image {
             return Ok(());
         }
         let [lowest, highest] = wanted.range().unwrap_or([f32::MIN.into(), f32::MAX.into()]);
-        let every = self.summary_of(|pixel| Some(&pixel[..self.shape().layout.colours()]));
+        let every = self.summary(Pixels::All);
         if let Some(value) = every.not_finite.filter(|_| !wanted.is_float()) {
             return fault(format!("the value {value}"));
         }

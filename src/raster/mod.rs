@@ -16,4 +16,5 @@ pub(crate) use rect::{QUAD, Rect};
 pub(crate) use samples::with_samples;
 pub use samples::{SampleType, Samples};
 pub use shape::{Layout, Shape};
+pub(crate) use summary::Pixels;
 pub(crate) use survey::{Cell, Survey};

@@ -26,18 +26,23 @@ impl Layout {
         if matches!(self, Self::Grey | Self::GreyAlpha) { 1 } else { 3 }
     }
 
-    /// A pixel's samples without alpha, unless it is missing: fully transparent or not finite.
+    /// A pixel's samples without alpha, unless it is missing.
     #[inline]
     pub(crate) fn present(self, pixel: &[f64]) -> Option<&[f64]> {
         let (colours, alpha) = pixel.split_at(self.colours());
-        (alpha.iter().all(|&alpha| alpha > 0.0) && colours.iter().all(|value| value.is_finite()))
-            .then_some(colours)
+        (!is_missing(colours, alpha)).then_some(colours)
     }
 
     /// Whether the last channel is opacity.
     pub fn has_alpha(self) -> bool {
         matches!(self, Self::GreyAlpha | Self::Rgba)
     }
+}
+
+/// Whether a pixel is fully transparent or not finite. `alpha` may be empty.
+#[inline]
+pub(super) fn is_missing(colours: &[f64], alpha: &[f64]) -> bool {
+    !(alpha.iter().all(|&alpha| alpha > 0.0) && colours.iter().all(|value| value.is_finite()))
 }
 
 /// The size of an image.

@@ -1,7 +1,15 @@
 //! Sums and extremes over a whole image.
 
-use super::{Colour, Image};
+use super::shape::is_missing;
+use super::{Colour, Image, Layout};
 use rayon::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pixels {
+    All,
+    /// Those that are not missing.
+    Present,
+}
 
 /// Of the finite colour samples of some pixels.
 #[derive(Clone, Copy)]
@@ -19,19 +27,31 @@ impl Summary {
     const EMPTY: Self =
         Self { pixels: 0, sums: [0.0; 3], extremes: [f64::MAX, f64::MIN], not_finite: None };
 
-    #[inline]
-    fn add(&mut self, colours: &[f64]) {
-        self.pixels += 1;
-        for (sum, &value) in self.sums.iter_mut().zip(colours) {
-            if value.is_finite() {
-                *sum += value;
-                let [low, high] = &mut self.extremes;
-                *low = if value < *low { value } else { *low };
-                *high = if value > *high { value } else { *high };
-            } else {
-                self.not_finite = Some(value);
+    /// The constants let the compiler keep the sums in registers.
+    fn of_row<const COLOURS: usize, const CHANNELS: usize>(row: &[f64], counts: Pixels) -> Self {
+        let (mut summary, mut extremes) = (Self::EMPTY, [Self::EMPTY.extremes; COLOURS]);
+        for pixel in row.as_chunks::<CHANNELS>().0 {
+            let (colours, alpha) = pixel.split_at(COLOURS);
+            if counts == Pixels::Present && is_missing(colours, alpha) {
+                continue;
+            }
+            summary.pixels += 1;
+            for ((sum, [low, high]), &value) in
+                summary.sums.iter_mut().zip(&mut extremes).zip(colours)
+            {
+                if value.is_finite() {
+                    *sum += value;
+                    *low = if value < *low { value } else { *low };
+                    *high = if value > *high { value } else { *high };
+                } else {
+                    summary.not_finite = Some(value);
+                }
             }
         }
+        extremes
+            .into_iter()
+            .map(|extremes| Self { extremes, ..Self::EMPTY })
+            .fold(summary, Self::joined)
     }
 
     fn joined(self, other: Self) -> Self {
@@ -46,19 +66,14 @@ impl Summary {
 }
 
 impl Image {
-    /// Of the pixels that are not missing.
-    pub(crate) fn summary(&self) -> Summary {
-        self.summary_of(|pixel| self.shape().layout.present(pixel))
-    }
-
-    /// Of the colours that `pick` takes from each pixel.
-    pub(crate) fn summary_of(&self, pick: impl Fn(&[f64]) -> Option<&[f64]> + Sync) -> Summary {
-        let of_row = |y| {
-            let (row, mut summary) = (self.row(y), Summary::EMPTY);
-            let pixels = row.chunks_exact(self.shape().layout.channels());
-            pixels.filter_map(&pick).for_each(|colours| summary.add(colours));
-            summary
+    pub(crate) fn summary(&self, counts: Pixels) -> Summary {
+        let of_row = match self.shape().layout {
+            Layout::Grey => Summary::of_row::<1, 1>,
+            Layout::GreyAlpha => Summary::of_row::<1, 2>,
+            Layout::Rgb => Summary::of_row::<3, 3>,
+            Layout::Rgba => Summary::of_row::<3, 4>,
         };
+        let of_row = |y| of_row(&self.row(y), counts);
         // Rows are added in their order, so that the sums do not depend on the threads.
         let rows: Vec<_> = (0..self.shape().height).into_par_iter().map(of_row).collect();
         rows.into_iter().fold(Summary::EMPTY, Summary::joined)
@@ -67,7 +82,7 @@ impl Image {
     /// Of the pixels that are not missing.
     pub(crate) fn mean_colour(&self) -> Colour {
         let (Summary { pixels, sums, .. }, colours) =
-            (self.summary(), self.shape().layout.colours());
+            (self.summary(Pixels::Present), self.shape().layout.colours());
         [0, 1, 2].map(|c| (sums[c % colours] / pixels.max(1) as f64) as f32)
     }
 }

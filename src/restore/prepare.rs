@@ -3,7 +3,7 @@
 use super::Options;
 use super::spikes;
 use super::working::Working;
-use crate::raster::{Orientation, Rect, Survey, orientation};
+use crate::raster::{Orientation, Pixels, Rect, Survey, orientation};
 use crate::solver::Problem;
 use crate::{Border, Error, Image, Noise, Prior, Result, SampleType, Shape, Transfer, flux};
 use std::borrow::Cow;
@@ -82,7 +82,8 @@ impl<'a> Prepared<'a> {
 
         let mut margin = [0; 2];
         if options.border == Border::Periodic {
-            problem.has_gaps = problem.fills_holes || original.summary().pixels < shape.pixels();
+            problem.has_gaps =
+                problem.fills_holes || original.summary(Pixels::Present).pixels < shape.pixels();
             let wrapping = Problem { wraps: true, ..problem };
             match problem.can_wrap([shape.width, shape.height]) && fits(&wrapping) {
                 true => problem = wrapping,

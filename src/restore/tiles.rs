@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::{ChannelReport, Stage};
 use crate::lanes::{Batch, Lane, Region, Scratch, Sums};
-use crate::raster::{QUAD, Rect};
+use crate::raster::{Pixels, QUAD, Rect};
 use crate::solver::{Patches, Solved};
 use crate::{Image, Result};
 
@@ -33,7 +33,7 @@ impl Job<'_> {
         // Patches ring at the edge of a plateau, past what the sensor can give.
         let rings = self.problem.is_plain() && self.problem.patches.is_some();
         let bounds = if rings {
-            self.image.summary().extremes.map(|value| value as f32)
+            self.image.summary(Pixels::Present).extremes.map(|value| value as f32)
         } else {
             Batch::UNBOUNDED
         };

@@ -1,10 +1,10 @@
 //! Scores picture quality on a folder of PNG files: `cargo bench --bench quality -- FOLDER`.
 
 use anyhow::{Result, ensure};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use denoise_image::{
     Border, Channels, Engine, Image, Options, Prior, Psf, Rule, SampleType, Shape, add_blur,
-    add_noise, io, mean_squared_error,
+    add_noise, io, mean_squared_error, name_of,
 };
 use std::path::{Path, PathBuf};
 
@@ -135,9 +135,6 @@ fn inside(scene: &Image, psf: &Psf) -> Result<Image> {
 
 /// The first method is the yardstick.
 fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String, Options<'a>)> {
-    fn name(value: impl ValueEnum) -> String {
-        value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
-    }
     let tv = Options::default().prior(Prior::Tv);
     let best = tv.clone().rule(Rule::Oracle).sigma(sigma);
     let mut methods =
@@ -152,12 +149,12 @@ fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String,
     for &rule in
         rules.iter().filter(|&&rule| sigma.is_some() && rule != Rule::Oracle && !args.brief)
     {
-        methods.push((format!("{}, σ given", name(rule)), tv.clone().rule(rule).sigma(sigma)));
+        methods.push((format!("{}, σ given", name_of(rule)), tv.clone().rule(rule).sigma(sigma)));
     }
     let others = Prior::value_variants()
         .iter()
         .filter(|p| args.all && ![Prior::Auto, Prior::Tv, Prior::Dct].contains(p));
-    methods.extend(others.map(|&prior| (name(prior), Options::default().prior(prior))));
+    methods.extend(others.map(|&prior| (name_of(prior), Options::default().prior(prior))));
     methods
 }
 

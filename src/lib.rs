@@ -51,6 +51,15 @@ pub use restore::{
 };
 pub use select::{APriori, CurvePoint, Rule};
 
+/// The name that the command has for a [`Prior`], a [`Rule`] or another choice.
+pub fn name_of(choice: impl clap::ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

@@ -1,11 +1,13 @@
 //! The learned rules on images: one photograph, and a series of frames of a changing scene.
 
-use super::numbers::{Random, mean, name};
+use super::numbers::{Random, mean};
 use super::table::{Accept, Table};
-use denoise_image::learn::{AlphaTrainer, Examples, Model, Setup, Subspace, Usage, wavelet_proxy};
+use denoise_image::learn::{
+    AlphaTrainer, Examples, Model, Reconstruction, Setup, Subspace, wavelet_proxy,
+};
 use denoise_image::{
     Border, Engine, Image, Layout, Options, Prior, Result, Rule, SampleType, Shape, add_noise,
-    mean_squared_error,
+    mean_squared_error, name_of,
 };
 
 const PRIORS: [Prior; 2] = [Prior::Tv, Prior::ElasticNet];
@@ -59,7 +61,7 @@ pub fn single(engine: &mut Engine, photographs: &[Image]) -> Result<Table> {
             let accept = if is_limited { Accept::AtMost(0.25) } else { Accept::Any };
             let source = if is_given { "given" } else { "estimated" };
             table.add(
-                format!("{}, σ = {sigma} {source}: worst loss in dB", name(prior)),
+                format!("{}, σ = {sigma} {source}: worst loss in dB", name_of(prior)),
                 worst(losses),
                 f64::NAN,
                 accept,
@@ -142,8 +144,7 @@ pub fn series(
             frames[..counts[1]].iter().try_for_each(|(noisy, clean)| {
                 trainer.add(engine, [clean, noisy], &Options::default())
             })?;
-            let (options, usage) =
-                (Options::default().prior(prior), Usage { prior, ..Usage::default() });
+            let options = Options::default().prior(prior);
             let bests = new
                 .iter()
                 .map(|(noisy, clean)| best(engine, clean, noisy, &options))
@@ -151,12 +152,13 @@ pub fn series(
             for model in [&subspace, &Model::Alpha(trainer.finish()?)] {
                 let mut losses = Vec::new();
                 for ((noisy, clean), best) in new.iter().zip(&bests) {
-                    let applied = model.restore(engine, noisy, &options, &usage, drop)?;
+                    let applied =
+                        model.restore(engine, noisy, &options, Reconstruction::default(), drop)?;
                     losses.push(loss(clean, &applied.restored.image, best)?);
                 }
                 let case = format!(
                     "{change:?}, {}, {} model: worst loss in dB",
-                    name(prior),
+                    name_of(prior),
                     model.kind()
                 );
                 table.add(case, worst(&losses), f64::NAN, Accept::AtMost(0.3));

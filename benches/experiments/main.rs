@@ -12,7 +12,7 @@ mod table;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
-use denoise_image::{Engine, Image, io};
+use denoise_image::{Engine, Image, io, name_of};
 use frames::{Change, Series};
 use plot::Plot;
 use std::path::PathBuf;
@@ -96,7 +96,7 @@ fn main() -> Result<()> {
     {
         let start = Instant::now();
         let table = experiment.run(&mut engine, &photographs)?;
-        println!("\n{} ({:.0} s)\n", numbers::name(experiment), start.elapsed().as_secs_f64());
+        println!("\n{} ({:.0} s)\n", name_of(experiment), start.elapsed().as_secs_f64());
         println!("| Figure | Measured | Expected | Accepted |\n|---|---|---|---|");
         table.figures.iter().for_each(|figure| println!("{figure}"));
         missed += table.figures.iter().filter(|figure| !figure.is_met()).count();

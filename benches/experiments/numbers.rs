@@ -1,6 +1,5 @@
 //! Seeded noise, and the statistics of draws.
 
-use clap::ValueEnum;
 use denoise_image::linear::{Matrix, Solution};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -80,9 +79,4 @@ pub fn median(values: &[f64]) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
-}
-
-/// The name that the command line uses.
-pub fn name(choice: impl ValueEnum) -> String {
-    choice.to_possible_value().unwrap().get_name().into()
 }

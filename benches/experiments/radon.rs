@@ -1,12 +1,10 @@
 //! E5, after Aspri, Korolev and Scherzer: learning the Radon transform from pairs.
 
-use super::numbers::{
-    Random, apply, mean, name, norm, relative_errors, transposed, with_unit_norm,
-};
+use super::numbers::{Random, apply, mean, norm, relative_errors, transposed, with_unit_norm};
 use super::table::{Accept, Table};
 use denoise_image::learn::{Examples, Method, Operator, Reconstruction};
 use denoise_image::linear::{Matrix, Options, Strength};
-use denoise_image::{Engine, Prior, Result, Rule};
+use denoise_image::{Engine, Prior, Result, Rule, name_of};
 use std::f64::consts::PI;
 
 const FULL_SIDE: usize = 32;
@@ -86,12 +84,12 @@ pub fn run(engine: &Engine, side: usize, [tests, searched]: [usize; 2]) -> Resul
             let options = if method == Method::Variational { tv } else { Options::default() };
             let measured = error(&operator, &noisy, &options, Some(method))?;
             table.add(
-                format!("{}, {pairs} pairs", name(method)),
+                format!("{}, {pairs} pairs", name_of(method)),
                 measured,
                 expected[step],
                 Accept::Any,
             );
-            table.plot(&name(method), (pairs as f64, measured));
+            table.plot(&name_of(method), (pairs as f64, measured));
         }
         learned = Some(operator);
     }
@@ -110,7 +108,7 @@ pub fn run(engine: &Engine, side: usize, [tests, searched]: [usize; 2]) -> Resul
         }
         let dip = errors[1].min(errors[2]) / errors[0].min(errors[3]);
         table.add(
-            format!("{}: inner minimum over the better end", name(method)),
+            format!("{}: inner minimum over the better end", name_of(method)),
             dip,
             f64::NAN,
             Accept::AtMost(1.0),
@@ -119,7 +117,7 @@ pub fn run(engine: &Engine, side: usize, [tests, searched]: [usize; 2]) -> Resul
         let limit = if method == Method::Dual { 5e-3 } else { 1e-6 };
         let exact = error(&operator, &exact, &Options::default(), Some(method))?;
         table.add(
-            format!("{}: all pairs, no noise", name(method)),
+            format!("{}: all pairs, no noise", name_of(method)),
             exact,
             0.0,
             Accept::AtMost(limit),

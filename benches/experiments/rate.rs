@@ -1,9 +1,9 @@
 //! E2, after Li and Werner: how fast the error of a spectral filter falls with the noise.
 
-use super::numbers::{Random, errors, mean, median, name};
+use super::numbers::{Random, errors, mean, median};
 use super::table::{Accept, Table};
 use denoise_image::linear::{Matrix, Options, System};
-use denoise_image::{APriori, Engine, Prior, Result, Rule};
+use denoise_image::{APriori, Engine, Prior, Result, Rule, name_of};
 use std::f64::consts::{PI, SQRT_2};
 
 /// Each filter's slope of the median and of the mean, and its medians × 10⁸ by UPRE and the oracle.
@@ -80,7 +80,7 @@ pub fn filters(engine: &Engine, draws: usize) -> Result<Table> {
     let levels = [1e-7, 1e-8, 1e-9, 1e-10].map(|sigma| Draws::new(1024, draws, sigma));
     let levels = levels.into_iter().collect::<Result<Vec<_>>>()?;
     for (prior, expected) in FILTERS {
-        let (mut medians, mut means, filter) = (Vec::new(), Vec::new(), name(prior));
+        let (mut medians, mut means, filter) = (Vec::new(), Vec::new(), name_of(prior));
         for level in &levels {
             let errors = level.squared_errors(engine, prior, Rule::Upre, 1e-14)?;
             medians.push((level.sigma, median(&errors)));
@@ -125,7 +125,12 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
             _ if fails => Accept::AtLeast(5.0),
             _ => Accept::Share(0.1),
         };
-        table.add(format!("{}: median × 10⁵", name(rule)), 1e5 * median(&errors), expected, accept);
+        table.add(
+            format!("{}: median × 10⁵", name_of(rule)),
+            1e5 * median(&errors),
+            expected,
+            accept,
+        );
         let is_wild =
             errors.iter().zip(&oracle).map(|(error, oracle)| f64::from(*error > 10.0 * oracle));
         let expected = match rule {
@@ -137,7 +142,7 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
         if let Some(expected) = expected {
             let share = 100.0 * mean(&is_wild.collect::<Vec<_>>());
             table.add(
-                format!("{}: % of draws over 10 × the oracle", name(rule)),
+                format!("{}: % of draws over 10 × the oracle", name_of(rule)),
                 share,
                 expected,
                 Accept::Any,
@@ -149,7 +154,7 @@ pub fn rules(engine: &Engine, draws: usize) -> Result<Table> {
         ) {
             errors.sort_by(f64::total_cmp);
             (1..50).for_each(|step| {
-                table.plot(&name(rule), (2.0 * step as f64, errors[step * errors.len() / 50]))
+                table.plot(&name_of(rule), (2.0 * step as f64, errors[step * errors.len() / 50]))
             });
         }
     }

@@ -1,9 +1,9 @@
 //! E3, after Boyd and Vandenberghe: quadratic smoothing and TV on two signals.
 
-use super::numbers::{Random, errors, mean, median, name};
+use super::numbers::{Random, errors, mean, median};
 use super::table::{Accept, Table};
 use denoise_image::linear::{Matrix, Options, Strength, System};
-use denoise_image::{Engine, Prior, Result, Rule};
+use denoise_image::{Engine, Prior, Result, Rule, name_of};
 use std::f64::consts::TAU;
 
 const DRAWS: usize = 20;
@@ -49,12 +49,12 @@ pub fn run(engine: &Engine) -> Result<Table> {
             let options = Options::default().prior(*prior).strength(strength.clone()).sigma(sigma);
             let solutions = system.solve(engine, &data, &options.reference(&truth))?;
             let how = match strength {
-                Strength::Residual(target) => format!("{} to ‖r‖ = {target}", name(*prior)),
-                Strength::Penalty(target) => format!("{} to J = {target}", name(*prior)),
+                Strength::Residual(target) => format!("{} to ‖r‖ = {target}", name_of(*prior)),
+                Strength::Penalty(target) => format!("{} to J = {target}", name_of(*prior)),
                 _ => format!(
                     "{} by {}",
-                    name(*prior),
-                    solutions[0].rule.map(name).unwrap_or_default()
+                    name_of(*prior),
+                    solutions[0].rule.map(name_of).unwrap_or_default()
                 ),
             };
             table.add(

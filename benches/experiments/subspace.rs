@@ -1,10 +1,10 @@
 //! E4, after Naumova: the subspace rule on vectors.
 
-use super::numbers::{Random, apply, errors, mean, name, relative_errors, with_unit_norm};
+use super::numbers::{Random, apply, errors, mean, relative_errors, with_unit_norm};
 use super::table::{Accept, Table};
 use denoise_image::learn::{Examples, Subspace};
 use denoise_image::linear::{Loss, Matrix, Options, Solution, System};
-use denoise_image::{Engine, Prior, Result, Rule};
+use denoise_image::{Engine, Prior, Result, Rule, name_of};
 
 const RULES: [Rule; 7] = [
     Rule::Oracle,
@@ -189,14 +189,14 @@ pub fn elastic_net(engine: &Engine, [matrices, tests]: [usize; 2], levels: usize
         };
         for (index, rule) in RULES.into_iter().enumerate() {
             let [errors, shares, _] = run(net().rule(rule).sigma(sigma).alpha_range([1e-3, 10.0]))?;
-            let case = format!("σ = {sigma}, {}", name(rule));
+            let case = format!("σ = {sigma}, {}", name_of(rule));
             table.add(
                 format!("{case}: error"),
                 mean(&errors),
                 expected_errors[index],
                 Accept::Share(0.08),
             );
-            table.plot(&name(rule), (sigma, mean(&errors)));
+            table.plot(&name_of(rule), (sigma, mean(&errors)));
             if let Some(&expected) = expected_shares.get(index) {
                 table.add(format!("{case}: mean t"), mean(&shares), expected, Accept::Any);
             }
@@ -238,7 +238,7 @@ pub fn losses(engine: &Engine, [matrices, tests]: [usize; 2]) -> Result<Table> {
         let accept =
             if loss == Some(Loss::Empirical) { Accept::AtLeast(0.35) } else { Accept::AtMost(0.2) };
         table.add(
-            format!("{}: error", loss.map_or("oracle".into(), name)),
+            format!("{}: error", loss.map_or("oracle".into(), name_of)),
             mean(&errors),
             expected,
             accept,

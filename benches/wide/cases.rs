@@ -2,13 +2,14 @@
 
 use crate::scene::{PSF, Scene};
 use anyhow::Result;
-use clap::ValueEnum;
 use denoise_image::Layout::{Grey, Rgb};
 use denoise_image::SampleType::{F32, F64, I16, U8, U16};
 use denoise_image::io::{Saving, Stack};
 use denoise_image::learn::{AlphaTrainer, Examples, Operator, Setup, Subspace};
 use denoise_image::linear::{self, Matrix, System};
-use denoise_image::{Border, Engine, Image, Layout, Options, Prior, Psf, Rule, SampleType};
+use denoise_image::{
+    Border, Engine, Image, Layout, Options, Prior, Psf, Rule, SampleType, name_of,
+};
 
 const FRAMES: u64 = 4;
 
@@ -36,16 +37,12 @@ fn trial<T>(
     Ok(Trial { arguments: arguments.to_string(), library })
 }
 
-fn name(value: impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
-}
-
 pub fn all() -> Vec<Case> {
     use Prior::*;
     let mut cases = Vec::new();
     for &prior in Prior::value_variants() {
         let noisy = move |scene: &Scene| denoise(scene, "grey.png", Grey, U8, prior);
-        cases.push(case(format!("denoise {}", name(prior)), noisy));
+        cases.push(case(format!("denoise {}", name_of(prior)), noisy));
     }
     for (file, layout, sample_type, prior) in [
         ("colour.png", Rgb, U8, Auto),
@@ -54,10 +51,10 @@ pub fn all() -> Vec<Case> {
         ("f64.npy", Grey, F64, Tv),
     ] {
         let noisy = move |scene: &Scene| denoise(scene, file, layout, sample_type, prior);
-        cases.push(case(format!("denoise {} {file}", name(prior)), noisy));
+        cases.push(case(format!("denoise {} {file}", name_of(prior)), noisy));
     }
     for rule in [Rule::Gcv, Rule::Chi2, Rule::LCurve, Rule::Balancing, Rule::Subspace] {
-        cases.push(case(format!("rule {}", name(rule)), move |scene| with_rule(scene, rule)));
+        cases.push(case(format!("rule {}", name_of(rule)), move |scene| with_rule(scene, rule)));
     }
     for (file, prior, border) in [
         ("blurred.png", Auto, Border::Unknown),
@@ -68,7 +65,7 @@ pub fn all() -> Vec<Case> {
         ("colour.jpg", Auto, Border::Unknown),
     ] {
         let blurred = move |scene: &Scene| deblur(scene, file, prior, border);
-        cases.push(case(format!("deblur {} {file}", name(prior)), blurred));
+        cases.push(case(format!("deblur {} {file}", name_of(prior)), blurred));
     }
     cases.push(case("fill holes", fill_holes));
     for (file, layout, sample_type) in [
@@ -82,7 +79,9 @@ pub fn all() -> Vec<Case> {
     }
     cases.extend([case("batch of 4", batch), case("solve signal", solve_signal)]);
     for prior in [Tikhonov, L1] {
-        cases.push(case(format!("solve matrix {}", name(prior)), move |s| solve_matrix(s, prior)));
+        cases.push(case(format!("solve matrix {}", name_of(prior)), move |s| {
+            solve_matrix(s, prior)
+        }));
     }
     cases.extend([
         case("learn subspace", learn_subspace),
@@ -100,14 +99,14 @@ fn denoise(
     prior: Prior,
 ) -> Result<Trial> {
     let (image, _) = scene.save(file, &scene.noisy(layout, of, 0)?)?;
-    trial(format!("{file} --prior {}", name(prior)), move |engine| {
+    trial(format!("{file} --prior {}", name_of(prior)), move |engine| {
         engine.restore(&image, &Options::default().prior(prior))
     })
 }
 
 fn with_rule(scene: &Scene, rule: Rule) -> Result<Trial> {
     let (image, _) = scene.save("grey.png", &scene.noisy(Grey, U8, 0)?)?;
-    trial(format!("grey.png --rule {}", name(rule)), move |engine| {
+    trial(format!("grey.png --rule {}", name_of(rule)), move |engine| {
         engine.restore(&image, &Options::default().rule(rule))
     })
 }
@@ -116,7 +115,8 @@ fn deblur(scene: &Scene, file: &str, prior: Prior, border: Border) -> Result<Tri
     let layout = if file.starts_with("colour") { Rgb } else { Grey };
     let (image, metadata) = scene.save(file, &scene.blurred(layout, border)?)?;
     let psf: Psf = PSF.parse()?;
-    let arguments = format!("{file} --psf {PSF} --prior {} --border {}", name(prior), name(border));
+    let arguments =
+        format!("{file} --psf {PSF} --prior {} --border {}", name_of(prior), name_of(border));
     trial(arguments, move |engine| {
         let options = Options::default().prior(prior).psf(&psf).border(border);
         engine.restore(&image, &options.transfer(metadata.transfer()))
@@ -170,7 +170,7 @@ fn solve_matrix(scene: &Scene, prior: Prior) -> Result<Trial> {
     });
     scene.save_array("matrix.npy", &[rows, columns], matrix.values())?;
     scene.save_array("y.npy", &[rows], y.values())?;
-    trial(format!("solve y.npy --matrix matrix.npy --prior {}", name(prior)), move |engine| {
+    trial(format!("solve y.npy --matrix matrix.npy --prior {}", name_of(prior)), move |engine| {
         System::dense(matrix.clone())?.solve(engine, &y, &linear::Options::default().prior(prior))
     })
 }

@@ -237,9 +237,14 @@ impl BlurArgs {
     }
 }
 
-fn parse_a_priori(text: &str) -> anyhow::Result<APriori> {
+pub fn numbers<const N: usize>(text: &str) -> anyhow::Result<[f64; N]> {
     let numbers: Vec<f64> = text.split(',').map(str::parse).collect::<Result<_, _>>()?;
-    let [decay, smoothness, constant] = numbers[..] else { bail!("three numbers are needed") };
+    let Ok(numbers) = numbers.try_into() else { bail!("{N} numbers are needed") };
+    Ok(numbers)
+}
+
+pub fn parse_a_priori(text: &str) -> anyhow::Result<APriori> {
+    let [decay, smoothness, constant] = numbers(text)?;
     Ok(APriori { decay, smoothness, constant })
 }
 

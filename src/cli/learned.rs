@@ -1,8 +1,6 @@
 //! Learned models in the main command.
 
-use super::args::RestoreArgs;
-use denoise_image::Psf;
-use denoise_image::learn::{Method, Reconstruction, Usage};
+use denoise_image::learn::{Method, Reconstruction};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,14 +16,8 @@ pub struct ModelArgs {
     pairs: Option<usize>,
 }
 
-pub fn usage<'a>(args: &RestoreArgs, psf: Option<&'a Psf>) -> Usage<'a> {
-    Usage {
-        prior: args.prior.unwrap_or_default(),
-        strength: args.strength(),
-        sigma: args.sigma,
-        psf,
-        reference: None,
-        depth: args.files.depth,
-        reconstruction: Reconstruction { method: args.model.method, pairs: args.model.pairs },
+impl ModelArgs {
+    pub fn reconstruction(&self) -> Reconstruction {
+        Reconstruction { method: self.method, pairs: self.pairs }
     }
 }

@@ -21,11 +21,16 @@ impl Input {
     pub fn file(path: &Path) -> Self {
         Self { path: path.into(), name: path.file_name().unwrap_or_default().into() }
     }
+}
 
-    /// Whether it has the name of a default output.
-    pub fn is_marked(&self) -> bool {
-        self.path.with_extension("").extension().is_some_and(|mark| mark == MARK)
-    }
+/// Whether `path` has the name of a default output.
+pub fn is_marked(path: &Path) -> bool {
+    path.with_extension("").extension().is_some_and(|mark| mark == MARK)
+}
+
+/// Hidden names are our partial files, and what systems leave beside images.
+pub fn is_hidden(entry: &walkdir::DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 /// Where the outputs of a run go.

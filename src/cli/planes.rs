@@ -4,11 +4,10 @@ use super::quality::Scores;
 use super::record::Done;
 use super::report::{Exhibit, Subject};
 use super::restore::Run;
+use super::sharing;
 use super::terminal::Bar;
-use super::{learned, sharing};
 use anyhow::{Context, Result};
 use denoise_image::io::{Metadata, Plane, Stack};
-use denoise_image::learn::Usage;
 use denoise_image::{
     Calibration, Engine, Image, Options, Progress, Restored, Strength, Warning, flux,
 };
@@ -64,11 +63,10 @@ impl Task<'_> {
                     self.bar.show(progress.stage, (finished + progress.fraction) / count as f64);
                 };
                 let options = options.calibration(calibration);
-                let restored =
-                    match self.restore(engine, noisy, reference, &options, &mut done, show) {
-                        result if count > 1 => result.with_context(|| format!("plane {index}"))?,
-                        result => result?,
-                    };
+                let restored = match self.restore(engine, noisy, &options, &mut done, show) {
+                    result if count > 1 => result.with_context(|| format!("plane {index}"))?,
+                    result => result?,
+                };
                 // A learned operator maps to images of another shape.
                 let is_alike = noisy.shape() == restored.image.shape();
                 let before = if is_alike { noisy } else { &restored.image };
@@ -133,17 +131,15 @@ impl Task<'_> {
         &self,
         engine: &mut Engine,
         noisy: &Image,
-        reference: Option<&Image>,
         options: &Options,
         done: &mut Done,
         show: impl Fn(Progress),
     ) -> Result<Restored> {
-        let Run { args, model, psf, .. } = self.run;
+        let Run { args, model, .. } = self.run;
         let Some(model) = model else {
             return Ok(engine.restore_with_progress(noisy, options, show)?);
         };
-        let usage = Usage { reference, ..learned::usage(args, psf.as_ref()) };
-        let applied = model.restore(engine, noisy, options, &usage, show)?;
+        let applied = model.restore(engine, noisy, options, args.model.reconstruction(), show)?;
         (done.model, done.method, done.pairs) = (Some(model.kind()), applied.method, applied.pairs);
         applied.warnings.iter().for_each(|warning| done.warn(warning.code(), warning));
         Ok(applied.restored)

@@ -2,8 +2,7 @@
 
 use super::args::RestoreArgs;
 use super::record::{Done, Record};
-use clap::ValueEnum;
-use denoise_image::{Mix, Noise, NoiseReport, Stage};
+use denoise_image::{Mix, Noise, NoiseReport, Stage, name_of};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Arguments;
 use std::io::Write;
@@ -62,12 +61,12 @@ fn describe(done: &Done, is_sigma_given: bool) {
 /// The prior, and where α came from.
 pub fn how(done: &Done) -> String {
     let source = match done.rule {
-        Some(rule) => Some(name(rule)),
+        Some(rule) => Some(name_of(rule)),
         None if done.model == Some("alpha") => Some("predicted".into()),
         None => done.has_prior().then(|| "given".into()),
     };
-    let prior = done.has_prior().then(|| name(done.prior));
-    let parts = [done.method.map(name), prior, source, done.pairs.map(|n| format!("{n} pairs"))];
+    let prior = done.has_prior().then(|| name_of(done.prior));
+    let parts = [done.method.map(name_of), prior, source, done.pairs.map(|n| format!("{n} pairs"))];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
@@ -92,11 +91,6 @@ fn noise_traits(noise: &NoiseReport) -> String {
         traits += &format!(", correlation {:.2}", (across + down) / 2.0);
     }
     traits
-}
-
-/// The name that the command line uses.
-pub fn name(value: impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 /// To about four digits.

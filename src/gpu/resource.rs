@@ -54,7 +54,8 @@ impl Gpu {
             let size = wgpu::BufferSize::new(length as u64).expect("a chunk is not empty");
             let Some(mut chunk) = self.queue.write_buffer_with(&buffer.0, start as u64, size)
             else {
-                return self.check().and(Err(Error::OutOfMemory));
+                // Waiting tells a lost device from a full one.
+                return self.wait().and(Err(Error::OutOfMemory));
             };
             let mut filled = 0;
             while filled < length {

@@ -6,7 +6,7 @@ use super::examples::size;
 use super::regression::PowerLaw;
 use super::{AlphaModel, Model, Operator, Setup, Subspace};
 use crate::linear::{Matrix, System};
-use crate::{Error, Image, Layout, Psf, Result, Samples, Shape};
+use crate::{Error, Image, Layout, Psf, Result, Samples, Shape, name_of};
 use clap::ValueEnum;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
@@ -76,12 +76,12 @@ impl Model {
                         .map(|matrix| ("matrix", &matrix.transposed)),
                 );
                 Description::Alpha {
-                    prior: name(setup.prior),
+                    prior: name_of(setup.prior),
                     epsilon: setup.epsilon,
                     repeats: setup.repeats,
-                    border: name(setup.border),
-                    channels: name(setup.channels),
-                    basis: name(setup.basis),
+                    border: name_of(setup.border),
+                    channels: name_of(setup.channels),
+                    basis: name_of(setup.basis),
                     length: *length,
                     laws: laws.clone(),
                 }
@@ -95,7 +95,7 @@ impl Model {
                 }
                 Description::Operator {
                     shapes: operator.shapes.clone(),
-                    sample_types: operator.sample_types.map(|sample_type| sample_type.map(name)),
+                    sample_types: operator.sample_types.map(|sample_type| sample_type.map(name_of)),
                     pairs: operator.pairs,
                     sources: bases().map(|basis| basis.sources.clone()).collect(),
                 }
@@ -197,10 +197,6 @@ fn assemble(file: &Container, description: Value) -> Result<Model, Cause> {
             })
         }
     })
-}
-
-pub(super) fn name(choice: impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 fn named<T: ValueEnum>(name: &str) -> Result<T, Cause> {

@@ -3,22 +3,9 @@
 use super::{Examples, Method, Model, Operator, Reconstruction};
 use crate::linear;
 use crate::{
-    ChannelReport, Engine, Error, Image, Layout, NoiseReport, Options, Prior, Progress, Psf,
-    Restored, Result, Rule, SampleType, Shape, Strength,
+    ChannelReport, Engine, Error, Image, Layout, NoiseReport, Options, Prior, Progress, Restored,
+    Result, Rule, SampleType, Shape, Strength,
 };
-
-/// The options that a model has to know of. They must agree with the [`Options`] beside them.
-#[derive(Debug, Clone, Default)]
-#[allow(missing_docs, reason = "each is the option of the same name")]
-pub struct Usage<'a> {
-    pub prior: Prior,
-    pub strength: Strength,
-    pub sigma: Option<f64>,
-    pub psf: Option<&'a Psf>,
-    pub reference: Option<&'a Image>,
-    pub depth: Option<SampleType>,
-    pub reconstruction: Reconstruction,
-}
 
 /// An image that was restored with a model.
 #[derive(Debug, Clone)]
@@ -45,28 +32,32 @@ impl Model {
         engine: &mut Engine,
         image: &Image,
         options: &Options,
-        usage: &Usage,
+        reconstruction: Reconstruction,
         observer: impl Fn(Progress),
     ) -> Result<Applied> {
-        let strength = match &usage.strength {
+        let strength = match &options.strength {
             Strength::Auto => linear::Strength::Auto,
             Strength::Rule(rule) => linear::Strength::Rule(*rule),
             Strength::Fixed(alphas) => linear::Strength::Fixed(alphas.clone()),
         };
-        self.check(&strength, usage.reconstruction)?;
-        let for_vectors =
-            linear::Options::default().prior(usage.prior).strength(strength).sigma(usage.sigma);
+        self.check(&strength, reconstruction)?;
+        let for_vectors = linear::Options::default()
+            .prior(options.prior.unwrap_or_default())
+            .strength(strength)
+            .sigma(options.white_sigma());
         let proxy;
         let options = match self {
             Self::Subspace(subspace) => {
                 proxy = subspace.image_proxy(image)?;
                 options.clone().prior(for_vectors.named_prior()).rule(Rule::Subspace).proxy(&proxy)
             }
-            Self::Alpha(model) => model.image_options(image, options, usage.prior, usage.psf)?,
-            Self::Operator(_) if usage.psf.is_some() => {
+            Self::Alpha(model) => model.image_options(image, options)?,
+            Self::Operator(_) if options.psf.is_some() => {
                 return Err(self.refusal("takes the place of a PSF"));
             }
-            Self::Operator(operator) => return operator.restore(engine, image, for_vectors, usage),
+            Self::Operator(operator) => {
+                return operator.restore(engine, image, options, for_vectors, reconstruction);
+            }
         };
         let restored = engine.restore_with_progress(image, &options, observer)?;
         Ok(Applied { restored, method: None, pairs: None, warnings: Vec::new() })
@@ -78,8 +69,9 @@ impl Operator {
         &self,
         engine: &Engine,
         image: &Image,
-        options: linear::Options,
-        usage: &Usage,
+        options: &Options,
+        for_vectors: linear::Options,
+        reconstruction: Reconstruction,
     ) -> Result<Applied> {
         let shape = match self.shapes[0][..] {
             [rows, columns] => Shape::new(columns, rows, Layout::Grey),
@@ -91,12 +83,13 @@ impl Operator {
         };
         let example = Examples::from_image(image)?;
         example.check_like(&self.shapes[1], self.sample_types[1])?;
-        let reference = usage.reference.map(Examples::from_image).transpose()?;
-        let options = options.reference(reference.as_ref().map(|reference| &reference.vectors));
+        let reference = options.reference.map(Examples::from_image).transpose()?;
+        let for_vectors =
+            for_vectors.reference(reference.as_ref().map(|reference| &reference.vectors));
         let solution =
-            self.solve(engine, &example.vectors, &options, usage.reconstruction)?.remove(0);
+            self.solve(engine, &example.vectors, &for_vectors, reconstruction)?.remove(0);
 
-        let sample_type = usage.depth.or(self.sample_types[0]).unwrap_or(SampleType::F32);
+        let sample_type = options.depth.or(self.sample_types[0]).unwrap_or(SampleType::F32);
         let sigma = solution.sigma.unwrap_or_default();
         let noise = NoiseReport { levels: vec![[0.0, sigma]], correlation: [0.0; 2] };
         let name = if shape.layout == Layout::Grey { "grey" } else { "rgb" };
@@ -115,7 +108,7 @@ impl Operator {
             }],
             warnings: Vec::new(),
         };
-        let method = Some(usage.reconstruction.method());
+        let method = Some(reconstruction.method());
         Ok(Applied { restored, method, pairs: solution.pairs, warnings: solution.warnings })
     }
 }

@@ -34,7 +34,7 @@ mod supervised;
 mod training;
 
 pub use examples::Examples;
-pub use images::{Applied, Usage};
+pub use images::Applied;
 pub use model::Model;
 pub use operator::{Method, Operator, Reconstruction};
 pub use proxy::wavelet_proxy;

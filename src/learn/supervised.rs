@@ -45,16 +45,14 @@ impl AlphaModel {
         self.laws.iter().map(|law| law.map_or(0.0, |law| law.alpha(features))).collect()
     }
 
-    /// `options`, completed by the model. `prior` and `psf` are those that the caller asked for.
+    /// `options`, completed by the model.
     pub(super) fn image_options<'a>(
         &'a self,
         image: &Image,
         options: &Options<'a>,
-        prior: Prior,
-        psf: Option<&Psf>,
     ) -> Result<Options<'a>> {
-        let alphas = self.predict(image)?;
-        self.check_prior(prior, &options.clone().prior(self.prior()))?;
+        let (alphas, psf) = (self.predict(image)?, options.psf);
+        self.check_prior(options.prior.unwrap_or_default(), &options.clone().prior(self.prior()))?;
         let is_same = |asked: &Psf, learned: &Psf| {
             asked.size() == learned.size() && is_close(asked.taps(), learned.taps())
         };
@@ -101,7 +99,7 @@ impl AlphaModel {
     /// What the caller left at its default is taken from the model.
     fn check_prior(&self, prior: Prior, asked: &Options) -> Result<()> {
         if prior != Prior::Auto && prior != self.prior() {
-            return Err(mismatch(&format!("for the prior {}", super::file::name(self.prior()))));
+            return Err(mismatch(&format!("for the prior {}", crate::name_of(self.prior()))));
         }
         let constants = |options: &Options| {
             let problem = options.problem(None);

@@ -54,9 +54,8 @@ impl<'a> Job<'a> {
         options.check_with(image)?;
         let lacks_proxy =
             options.strength == Strength::Rule(Rule::Subspace) && options.target().is_none();
-        let sigma = if let Noise::White { sigma } = options.noise { Some(sigma) } else { None };
-        let proxy =
-            (lacks_proxy && options.findings().is_none()).then(|| wavelet_proxy(image, sigma));
+        let proxy = (lacks_proxy && options.findings().is_none())
+            .then(|| wavelet_proxy(image, options.white_sigma()));
         let options =
             &if proxy.is_some() { options.clone().proxy(proxy.as_ref()) } else { options.clone() };
         let psf = options.stored_psf();

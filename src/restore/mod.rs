@@ -2,6 +2,7 @@
 
 mod blend;
 mod calibration;
+mod checks;
 mod choose;
 mod engine;
 mod job;

@@ -1,11 +1,10 @@
-//! What a caller can ask for, with the defaults and the checks.
+//! What a caller can ask for, and the defaults.
 
 use super::calibration::Findings;
-use crate::error::check_not_negative;
 use crate::solver::{Patches, Problem};
 use crate::{
-    APriori, Basis, Border, Calibration, Channels, Error, Image, Noise, Orientation, Prior, Psf,
-    Result, Rule, SampleType, Transfer,
+    APriori, Basis, Border, Calibration, Channels, Image, Noise, Orientation, Prior, Psf, Rule,
+    SampleType, Transfer,
 };
 
 const DEFAULT_EPSILON: f64 = 1e-3;
@@ -40,25 +39,25 @@ pub enum Strength {
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Options<'a> {
-    prior: Option<Prior>,
-    pub(super) strength: Strength,
+    pub(crate) prior: Option<Prior>,
+    pub(crate) strength: Strength,
     pub(super) noise: Noise,
     pub(super) channels: Channels,
-    pub(super) reference: Option<&'a Image>,
+    pub(crate) reference: Option<&'a Image>,
     pub(super) mask: Option<&'a Image>,
     pub(super) border: Border,
     pub(super) orientation: Option<Orientation>,
     pub(super) a_priori: APriori,
     pub(super) transfer: Transfer,
-    pub(super) depth: Option<SampleType>,
+    pub(crate) depth: Option<SampleType>,
     pub(super) keeps_residual: bool,
-    calibration: Option<&'a Calibration>,
-    proxy: Option<&'a Image>,
-    psf: Option<&'a Psf>,
-    basis: Basis,
-    epsilon: Option<f64>,
-    repeats: Option<u32>,
-    is_nonnegative: bool,
+    pub(super) calibration: Option<&'a Calibration>,
+    pub(super) proxy: Option<&'a Image>,
+    pub(crate) psf: Option<&'a Psf>,
+    pub(super) basis: Basis,
+    pub(super) epsilon: Option<f64>,
+    pub(super) repeats: Option<u32>,
+    pub(super) is_nonnegative: bool,
     max_memory: Option<usize>,
 }
 
@@ -181,90 +180,7 @@ impl<'a> Options<'a> {
         Self { max_memory: bytes.into(), ..self }
     }
 
-    /// Checks the options against each other, which needs no image and no engine. Restoring does this too.
-    ///
-    /// # Errors
-    /// [`Error::InvalidOption`], naming the first fault.
-    pub fn check(&self) -> Result<()> {
-        let alphas = if let Strength::Fixed(alphas) = &self.strength { &alphas[..] } else { &[] };
-        let alphas = alphas.iter().map(|&alpha| ("alpha", alpha));
-        let noise = match self.noise {
-            Noise::Estimated => vec![],
-            Noise::White { sigma } => vec![("sigma", sigma)],
-            Noise::Camera { gain, read_noise } => vec![("gain", gain), ("read noise", read_noise)],
-        };
-        let APriori { decay, smoothness, constant } = self.a_priori;
-        let a_priori = [decay, smoothness, constant].map(|value| ("each a-priori constant", value));
-        let epsilon = self.epsilon.map(|epsilon| ("epsilon", epsilon));
-        for (name, value) in alphas.chain(noise).chain(a_priori).chain(epsilon) {
-            check_not_negative(name, value)?;
-        }
-        if self.memory_cap() < MIN_MAX_MEMORY {
-            let cause = format!("the memory cap must be at least {}M", MIN_MAX_MEMORY >> 20);
-            return Err(Error::InvalidOption(cause));
-        }
-        self.objection().map_or(Ok(()), |cause| Err(Error::InvalidOption(cause.into())))
-    }
-
-    fn objection(&self) -> Option<&'static str> {
-        let prior = self.wanted_prior();
-        let faults = [
-            (
-                self.epsilon.is_some() && prior != Prior::ElasticNet,
-                "epsilon belongs to the elastic-net prior",
-            ),
-            (self.epsilon.is_some_and(|epsilon| epsilon > 1e6), "epsilon must be at most 1e6"),
-            (
-                self.basis != Basis::default() && !prior.is_sparse(),
-                "only l1 and elastic-net have a basis",
-            ),
-            (
-                self.repeats.is_some() && prior != Prior::IteratedTikhonov,
-                "repeats belong to iterated-tikhonov",
-            ),
-            (
-                self.is_nonnegative && prior == Prior::Dct && self.is_denoising(),
-                "dct cannot be kept nonnegative",
-            ),
-            (
-                prior == Prior::Dct
-                    && self.is_denoising()
-                    && matches!(self.strength, Strength::Rule(Rule::Chi2 | Rule::Ngcv)),
-                "chi2 and ngcv need a penalty, and dct has none",
-            ),
-            (self.repeats == Some(0), "repeats must be 1 or more"),
-            (
-                self.is_nonnegative && prior.is_filter(),
-                "a filter is linear, and cannot be kept nonnegative",
-            ),
-        ];
-        let of_rule = || match self.strength {
-            Strength::Rule(rule) => rule.objection(prior, self.is_denoising()),
-            _ => None,
-        };
-        faults.into_iter().find(|fault| fault.0).map(|fault| fault.1).or_else(of_rule)
-    }
-
-    pub(super) fn check_with(&self, image: &Image) -> Result<()> {
-        self.check()?;
-        if self.reference.is_none() && self.strength == Strength::Rule(Rule::Oracle) {
-            return Err(Error::InvalidOption("the oracle needs a reference image".into()));
-        }
-        if self.calibration.is_some_and(|calibration| !calibration.suits(image)) {
-            let cause = "its channels or sample type differ from those of the series";
-            return Err(Error::InvalidImage(cause.into()));
-        }
-        for other in self.reference.iter().chain(&self.proxy) {
-            if other.shape() != image.shape()
-                || !(other.sample_type().is_float() || image.sample_type().is_float())
-            {
-                image.check_comparable(other)?;
-            }
-        }
-        self.depth.map_or(Ok(()), |depth| image.check_fits(depth))
-    }
-
-    fn wanted_prior(&self) -> Prior {
+    pub(super) fn wanted_prior(&self) -> Prior {
         match (self.prior, &self.strength) {
             (None, Strength::Auto) => Prior::Auto,
             (None, _) => Prior::Tv,
@@ -274,6 +190,10 @@ impl<'a> Options<'a> {
             }
             (Some(prior), _) => prior,
         }
+    }
+
+    pub(crate) fn white_sigma(&self) -> Option<f64> {
+        if let Noise::White { sigma } = self.noise { Some(sigma) } else { None }
     }
 
     pub(super) fn findings(&self) -> Option<&'a Findings> {

@@ -4,7 +4,7 @@ use crate::folder::Folder;
 use crate::reference::*;
 use crate::shared::numbers::Random;
 use crate::support::{asset, draw, rms, sampler};
-use denoise_image::learn::{Method, Model, Reconstruction, Usage};
+use denoise_image::learn::{Method, Model, Reconstruction};
 use denoise_image::linear::Array;
 use denoise_image::{Engine, Image, Layout, Options, Rule, SampleType, add_noise};
 use nalgebra::DMatrix;
@@ -143,11 +143,10 @@ fn all_three_models_are_learned_from_folders() {
 
     let (mut engine, truth) = (Engine::new().unwrap(), clean([11, 4, 3]));
     let mut apply = |name, image: &Image, method| {
-        let usage =
-            Usage { reconstruction: Reconstruction { method, pairs: None }, ..Usage::default() };
+        let reconstruction = Reconstruction { method, pairs: None };
         Model::load(folder.path(name))
             .unwrap()
-            .restore(&mut engine, image, &Options::default(), &usage, drop)
+            .restore(&mut engine, image, &Options::default(), reconstruction, drop)
             .map(|applied| applied.restored)
     };
     let noisy = add_noise(&truth, 100.0, 99).unwrap();

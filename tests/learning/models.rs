@@ -176,8 +176,8 @@ fn alpha_for_colour_deblurring_keeps_its_psf() {
     let model = reloaded(&Model::Alpha(trainer.finish().unwrap()));
 
     let wider = Psf::gaussian(1.1).unwrap();
-    let mut apply = |image: &Image, psf| {
-        model.restore(&mut engine, image, &plain, &Usage { psf, ..Usage::default() }, drop)
+    let mut apply = |image: &Image, psf: Option<&Psf>| {
+        model.restore(&mut engine, image, &plain.clone().psf(psf), Reconstruction::default(), drop)
     };
     let restored = apply(&observed(2), None).unwrap().restored;
     assert!(restored.channels[1].alpha > restored.channels[0].alpha && restored.rule.is_none());

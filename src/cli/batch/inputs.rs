@@ -2,7 +2,7 @@
 
 use crate::cli::UsageError;
 use crate::cli::args::RestoreArgs;
-use crate::cli::outputs::{Destination, Input, resolved};
+use crate::cli::outputs::{Destination, Input, is_hidden, is_marked, resolved};
 use anyhow::{Context, Result, bail, ensure};
 use denoise_image::io::Format;
 use std::collections::HashSet;
@@ -60,11 +60,8 @@ impl Inputs {
             )));
         }
         let name = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
-        // Hidden names are our partial files, and what systems leave beside images.
         let is_wanted = |entry: &DirEntry| {
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            entry.depth() == 0
-                || !(is_hidden || self.excluded.contains(&root.join(name(entry.path()))))
+            !is_hidden(entry) && !self.excluded.contains(&root.join(name(entry.path())))
         };
         for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let path = match entry {
@@ -79,7 +76,7 @@ impl Inputs {
                 Err(error) => error.path().unwrap_or(folder).into(),
             };
             let input = Input { name: prefix.join(name(&path)), path };
-            self.files.extend((!input.is_marked()).then_some(input));
+            self.files.extend((!is_marked(&input.path)).then_some(input));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Finding samples on disk, pairing them, and reading them.
 
+use crate::cli::outputs::{is_hidden, is_marked};
 use anyhow::{Context, Result, bail, ensure};
 use denoise_image::io::{self, Stack};
 use denoise_image::learn::Examples;
@@ -19,14 +20,9 @@ fn listing(path: &Path) -> Result<BTreeMap<PathBuf, PathBuf>> {
         return Ok([(PathBuf::new(), path.into())].into());
     }
     let mut files = BTreeMap::new();
-    // Systems leave hidden companions beside images, with the same extension.
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown) {
+    for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(|e| !is_hidden(e)) {
         let file = entry?.into_path();
-        let is_result = file.with_extension("").extension().is_some_and(|mark| mark == "denoised");
-        if file.is_file() && io::is_writable(&file) && !is_result {
+        if file.is_file() && io::is_writable(&file) && !is_marked(&file) {
             let name = file.strip_prefix(path)?.with_extension("");
             if let Some(other) = files.insert(name, file.clone()) {
                 bail!("{} and {} have the same name", other.display(), file.display());

@@ -4,12 +4,12 @@ use super::exhibit::Subject;
 use super::picture::{Range, Window};
 use super::plot;
 use crate::cli::restore::Run;
-use crate::cli::terminal::{name, rounded};
+use crate::cli::terminal::rounded;
 use anyhow::Result;
 use clap::ValueEnum;
 use denoise_image::{
     Border, ChannelReport, Channels, Engine, Error, Image, Options, Prior, Psf, Restored, Rule,
-    Strength,
+    Strength, name_of,
 };
 use serde::Serialize;
 
@@ -43,7 +43,7 @@ impl Curve {
     /// `None` if the rule made no search.
     pub fn new(rule: Rule, chosen: &[ChannelReport], used: &Restored) -> Result<Option<Self>> {
         let help = rule.to_possible_value().and_then(|value| value.get_help().cloned());
-        let (name, meaning) = (name(rule), help.unwrap_or_default().to_string());
+        let (name, meaning) = (name_of(rule), help.unwrap_or_default().to_string());
         let alpha =
             chosen.iter().map(|channel| rounded(channel.alpha)).collect::<Vec<_>>().join(", ");
         let is_used = used.rule == Some(rule);

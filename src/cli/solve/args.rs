@@ -1,7 +1,7 @@
 //! The command line of `solve`.
 
 use crate::cli::UsageError;
-use anyhow::bail;
+use crate::cli::args::{numbers, parse_a_priori};
 use denoise_image::learn::{Method, Reconstruction};
 use denoise_image::linear::{Array, Loss, Options, Strength};
 use denoise_image::{APriori, Prior, Rule};
@@ -79,8 +79,8 @@ pub struct Args {
     #[arg(long, help_heading = "Method", value_name = "K")]
     repeats: Option<u32>,
     /// The constants of the a-priori rule α = C·σ^(2A/(A+B+1)) [default: 4,1,1]
-    #[arg(long, help_heading = "Method", value_name = "A,B,C", value_parser = numbers::<3>)]
-    a_priori: Option<[f64; 3]>,
+    #[arg(long, help_heading = "Method", value_name = "A,B,C", value_parser = parse_a_priori)]
+    a_priori: Option<APriori>,
     /// Search only between these α [default: wherever α matters]
     #[arg(long, help_heading = "Method", value_name = "LOW,HIGH", value_parser = numbers::<2>)]
     #[arg(conflicts_with = "alpha")]
@@ -127,18 +127,13 @@ impl Args {
             .or(self.alpha.clone().map(Strength::Fixed))
             .or(self.target_residual.map(Strength::Residual))
             .or(self.target_penalty.map(Strength::Penalty));
-        let a_priori = self.a_priori.map(|[decay, smoothness, constant]| APriori {
-            decay,
-            smoothness,
-            constant,
-        });
         Options::default()
             .prior(self.prior)
             .strength(strength.unwrap_or_default())
             .sigma(self.sigma)
             .epsilon(self.epsilon)
             .repeats(self.repeats)
-            .a_priori(a_priori.unwrap_or_default())
+            .a_priori(self.a_priori.unwrap_or_default())
             .alpha_range(self.alpha_range)
             .loss(self.loss)
             .line_search(self.line_search)
@@ -147,10 +142,4 @@ impl Args {
     pub fn reconstruction(&self) -> Reconstruction {
         Reconstruction { method: self.method, pairs: self.pairs }
     }
-}
-
-fn numbers<const N: usize>(text: &str) -> anyhow::Result<[f64; N]> {
-    let numbers: Vec<f64> = text.split(',').map(str::parse).collect::<Result<_, _>>()?;
-    let Ok(numbers) = numbers.try_into() else { bail!("{N} numbers are needed") };
-    Ok(numbers)
 }

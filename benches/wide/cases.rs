@@ -2,6 +2,7 @@
 
 use crate::scene::{PSF, Scene};
 use anyhow::Result;
+use clap::ValueEnum;
 use denoise_image::Layout::{Grey, Rgb};
 use denoise_image::SampleType::{F32, F64, I16, U8, U16};
 use denoise_image::io::{Saving, Stack};

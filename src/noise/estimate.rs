@@ -44,8 +44,8 @@ pub(crate) fn models(
                     of_light(&|x| gain * (x - black).max(0.0))
                 }
                 None if let Some((image, psf)) = blurred => {
-                    under_blur::correlated(image, survey, psf, channel)
-                        .unwrap_or_else(|| estimate(&blocks, channel, Correlation::RuledOut))
+                    let white = estimate(&blocks, channel, Correlation::RuledOut);
+                    under_blur::model(image, survey, psf, channel, white)
                 }
                 None if channel.is_chroma() && !models[0].is_white() => {
                     estimate(&blocks, channel, Correlation::Patchy)

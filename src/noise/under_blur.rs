@@ -19,6 +19,7 @@ use std::array::from_fn;
 /// Windows resolve the gaps in a PSF's spectrum, and the blocks within them find quiet places.
 const WINDOW_SIDE: usize = 64;
 const BLOCK_SIDE: usize = 16;
+const BLOCKS_PER_WINDOW: usize = (WINDOW_SIDE / BLOCK_SIDE).pow(2);
 const MOST_WINDOWS: usize = 48;
 const LEAST_BLOCKS: usize = 32;
 const BLOCKS_PER_BIN: usize = 48;
@@ -32,6 +33,8 @@ const WHITE_RISES: [f64; 2] = [1.3, 6.0];
 const MOST_ABOVE_QUIET: f64 = 1.5;
 /// The quietest blocks of noise have at least this share of the power of other quiet ones.
 const LEAST_EVENNESS: f64 = 0.22;
+/// The quiet blocks of an even texture keep more of the coarse power than this, by chance alone.
+const MOST_FADED: f64 = 0.33;
 
 type Levels = [f64; RINGS];
 
@@ -46,17 +49,18 @@ struct Block {
     levels: Levels,
 }
 
-/// The model, with σ yet to be set, or `None` if the noise is white or the image too small to tell.
-pub(super) fn correlated(
+/// The model, with σ yet to be set. `white` serves if the noise is white, or the image too small to tell.
+pub(super) fn model(
     image: &Image,
     survey: &Survey,
     psf: &Psf,
     channel: &Channel,
-) -> Option<NoiseModel> {
+    white: NoiseModel,
+) -> NoiseModel {
     let windows = windows(image, survey, channel);
     let blocks = blocks(&windows);
     if blocks.len() < LEAST_BLOCKS {
-        return None;
+        return white;
     }
     let (in_gaps, unpassed) = beyond_psf(&windows, psf);
     // Chroma is compressed at least as much as luma, but its blocks are smoothed.
@@ -73,17 +77,27 @@ pub(super) fn correlated(
         let counts = k >= 2 && level > LEAST_SHARE * in_gaps[k];
         levels[k] = levels[(k + 1).min(RINGS - 1)].max(if counts { level } else { 0.0 });
     }
+    // So do the highest, if the PSF passes them.
+    for k in 1..RINGS {
+        if levels[k] == 0.0 {
+            levels[k] = levels[k - 1].min(in_gaps[k]);
+        }
+    }
     let ([lowest, middle, top], doubt) = ([0, 6, 10].map(|k| levels[k]), 4.0 / blocks.len() as f64);
     if middle <= (WHITE_RISES[0] + doubt) * top && lowest <= WHITE_RISES[1] * top {
-        return None;
+        // A PSF that passes fine texture misleads the blocks. White noise would fill its gaps too.
+        let noisy_share = blocks.len() as f64 / (windows.len() * BLOCKS_PER_WINDOW) as f64;
+        let most = in_gaps[1..].iter().fold(f64::MAX, |most, level| most.min(level / noisy_share));
+        let is_misled = white.variance.knots.iter().all(|knot| knot.1 > 2.0 * most);
+        return if is_misled { NoiseModel::white(most.sqrt()) } else { white };
     }
     let power = Power::from_fn(|across, down| levels[ring(across, down)].max(1e-4 * lowest));
     let variance = power.variance();
-    Some(NoiseModel {
+    NoiseModel {
         spectrum: power.of_bands().map(|band| band / variance),
         variance: over_brightness(&blocks, variance),
         ..NoiseModel::white(0.0)
-    })
+    }
 }
 
 fn windows(image: &Image, survey: &Survey, channel: &Channel) -> Vec<Window> {
@@ -168,11 +182,12 @@ fn beyond_scene(blocks: &[Block]) -> (Levels, Levels) {
     let middle = |block: &Block| (3..8).map(|k| k as f64 * block.levels[k] / quiet[k]).sum::<f64>();
     let mut middles: Vec<_> = blocks.iter().map(middle).collect();
     middles.sort_by(f64::total_cmp);
-    if middles[middles.len() / 20] < LEAST_EVENNESS * middles[quiet_count] {
+    let faded = (quiet[1] + quiet[2]) / (all[1] + all[2]);
+    if faded > MOST_FADED || middles[middles.len() / 20] < LEAST_EVENNESS * middles[quiet_count] {
         return (quiet, [0.0; RINGS]);
     }
     // Fine detail fades more slowly than the coarse by which this is measured.
-    let left = ((quiet[1] + quiet[2]) / (all[1] + all[2])).min(0.9).powf(0.7);
+    let left = faded.powf(0.7);
     (quiet, from_fn(|k| (quiet[k] - left * all[k]) / (1.0 - left)))
 }
 

@@ -86,6 +86,7 @@ fn a_blurred_scene_does_not_pass_for_correlated_noise() {
             let options = auto().prior(Prior::Tikhonov).alpha(1.0).psf(&psf);
             let channels = engine().choose(&frame(&scene, &psf, 2.0).1, &options).unwrap();
             assert_eq!(channels[0].noise.correlation, [0.0; 2]);
+            assert_below(channels[0].sigma, 3.5);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Scores picture quality on a folder of PNG files: `cargo bench --bench quality -- FOLDER`.
 
 use anyhow::{Result, ensure};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use denoise_image::{
     Border, Channels, Engine, Image, Options, Prior, Psf, Rule, SampleType, Shape, add_blur,
     add_noise, io, mean_squared_error, name_of,

@@ -24,10 +24,11 @@ def restore(program: str, files: list[Path], folder: Path, *options: str) -> Ite
     """Each file's output, or its error message."""
     command = [program, *map(str, files), "-o", f"{folder}/", "--json", "--quiet", *options]
     lines = subprocess.run(command, capture_output=True, text=True, check=False)
-    records = [json.loads(line) for line in lines.stdout.splitlines()]
+    # The lines come in the order in which the files end.
+    records = {Path(r["input"]): r for r in map(json.loads, lines.stdout.splitlines())}
     if len(records) != len(files):
         sys.exit(f"the command stopped after {len(records)} files: {lines.stderr[-2000:]}")
-    for record in records:
+    for record in (records[file] for file in files):
         yield Path(record["output"]) if record["status"] == "ok" else record["error"]
 
 

@@ -8,7 +8,7 @@ use denoise_image::{
 };
 use std::path::{Path, PathBuf};
 
-/// Clean images get synthetic noise. If the folder holds pairs NAME.noisy.png and NAME.clean.png,
+/// Clean images get synthetic noise. If the folder holds pairs NAME.noisy.EXT and NAME.clean.EXT,
 /// those are scored instead.
 #[derive(Parser)]
 struct Args {
@@ -22,7 +22,7 @@ struct Args {
     /// Also score every other prior, and the rules that judge the path of solutions
     #[arg(long)]
     all: bool,
-    /// Score only the best α, the default, dct and TV
+    /// Score only the best α, the default, the network, dct and TV
     #[arg(long)]
     brief: bool,
     /// Round and clip the noisy images to the files' sample type
@@ -93,8 +93,8 @@ fn load(file: &Path) -> Result<Case> {
 }
 
 fn real_case(file: &Path) -> Option<Result<Case>> {
-    let stem = file.to_str()?.strip_suffix(".clean.png")?;
-    let noisy = PathBuf::from(format!("{stem}.noisy.png"));
+    let (stem, extension) = file.to_str()?.rsplit_once(".clean.")?;
+    let noisy = PathBuf::from(format!("{stem}.noisy.{extension}"));
     noisy.exists().then(|| Ok(Case { noisy: io::read(noisy)?.0, ..load(file)? }))
 }
 
@@ -139,6 +139,7 @@ fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String,
     let best = tv.clone().rule(Rule::Oracle).sigma(sigma);
     let mut methods =
         vec![("TV, best α".into(), best.clone()), ("no options".into(), Options::default())];
+    methods.push(("network".into(), Options::default().prior(Prior::Network)));
     methods.push(("dct".into(), Options::default().prior(Prior::Dct)));
     methods.push(("tv".into(), tv.clone()));
     if is_colour && !args.brief {
@@ -153,7 +154,7 @@ fn methods<'a>(sigma: Option<f64>, is_colour: bool, args: &Args) -> Vec<(String,
     }
     let others = Prior::value_variants()
         .iter()
-        .filter(|p| args.all && ![Prior::Auto, Prior::Tv, Prior::Dct].contains(p));
+        .filter(|p| args.all && ![Prior::Auto, Prior::Network, Prior::Tv, Prior::Dct].contains(p));
     methods.extend(others.map(|&prior| (name_of(prior), Options::default().prior(prior))));
     methods
 }

@@ -16,7 +16,7 @@ fn run(index: u32) {
         total += sum(select(vec4f(), pixels.guide, pixels.is_valid));
         count += sum(vec4f(pixels.is_valid));
     }
-    let level = curve_at(lane.first_band_quad + CURVE_QUAD, total / max(count, 1));
+    let level = variance_at(lane.first_band_quad + VARIANCE_QUAD, lane, strip_start(strip) * vec2(4, 1) + 4, total / max(count, 1));
     let cell = lane.origin + strip_start(strip);
     textureStore(levels, vec2(cell.x, cell.y / 4), vec4(bitcast<u32>(clamp(level, 1e-6, 1e4))));
 }

@@ -48,8 +48,8 @@ pub use noise::{Noise, NoiseReport, add_blur, add_noise, sigma_for_bsnr};
 pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, Sample, SampleType, Samples, Shape, View};
 pub use restore::{
-    Calibration, Cfa, ChannelReport, Engine, Group, Missing, Mix, NoData, Options, PlaneJob,
-    Progress, Restored, RestoredStack, Sharing, StackOptions, Stage, Warning,
+    Calibration, Cfa, ChannelReport, Engine, Group, Missing, Mix, NoData, Options, Outliers,
+    PlaneJob, Progress, Restored, RestoredStack, Sharing, StackOptions, Stage, Warning,
 };
 pub use select::{APriori, CurvePoint, Rule, Strength};
 

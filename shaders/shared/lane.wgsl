@@ -32,11 +32,16 @@ struct Lane {
     prior_weight: f32,
     first_strip: u32,
     strip_rows: i32,
-    // For the patch filters: the variances of bands, the threshold for a band of mean variance,
+    // For the denoisers: the variances of bands, the threshold for a band of mean variance,
     // and the weights of the estimates.
     first_band_quad: u32,
     threshold: f32,
-    weights: vec4f,
+    weights: array<f32, 5>,
+    // For the network: the number of the picture, and which of its channels the lane is.
+    picture: u32,
+    picture_channel: i32,
+    // The share of the removed noise that goes back into the result.
+    grain: f32,
     // 1 once `lane_stop` has found the lane solved. The kernels of an iteration then skip it.
     is_stopped: u32,
 }

@@ -1,4 +1,4 @@
-// Probes. Each is a square pattern of noise in reading order, then the curve of its variance.
+// Probes. Each is a square pattern of noise in reading order, then the table of its variance.
 
 @group(0) @binding(3) var<storage, read> noise_tables: array<vec4f>;
 
@@ -10,5 +10,5 @@ fn probe(lane: Lane, at: vec2i, brightness: f32) -> vec4f {
     // So does each repeat, or a thin image would see only a few rows or columns of it.
     place += (place / vec2(PROBE_QUADS, PROBE_SIDE)).yx * vec2(7u, 19u);
     let pattern = noise_tables[lane.first_probe_quad + place.y % PROBE_SIDE * PROBE_QUADS + place.x % PROBE_QUADS];
-    return pattern * sqrt(curve_at(lane.first_probe_quad + PROBE_SIDE * PROBE_QUADS, brightness));
+    return pattern * sqrt(variance_at(lane.first_probe_quad + PROBE_SIDE * PROBE_QUADS, lane, at * vec2(4, 1), brightness));
 }

@@ -9,14 +9,15 @@ use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
 use denoise_image::io::{Format, Metadata};
 use denoise_image::{
-    APriori, Basis, Border, Cfa, Channels, NoData, Noise, Options, Prior, Psf, Rule, Strength,
-    Transfer, io,
+    APriori, Basis, Border, Cfa, Channels, NoData, Noise, Options, Outliers, Prior, Psf, Rule,
+    Strength, Transfer, io,
 };
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
   denoise-image photo.png                 writes photo.denoised.png
+  denoise-image photo.png --strength 0.8 --grain 0.2
   denoise-image scan.png --rule chi2 --sigma 12 -o out.png
   denoise-image shaken.png --psf kernel.png -o sharp.png
   denoise-image stack.tif --depth f32 -o clean.tif --residual noise.tif
@@ -113,6 +114,16 @@ pub struct RestoreArgs {
     #[arg(long, help_heading = "Method", conflicts_with = "rule")]
     #[arg(value_name = "A", value_delimiter = ',', allow_negative_numbers = true)]
     pub alpha: Option<Vec<f64>>,
+    /// Multiply the automatic strength by F, and that of chroma by G [default: 1, and G as F]
+    #[arg(long, help_heading = "Method", conflicts_with = "alpha", value_name = "F[,G]")]
+    #[arg(value_parser = parse_factors, allow_negative_numbers = true)]
+    strength: Option<[f64; 2]>,
+    /// Put this share, from 0 to 1, of the removed luma noise back
+    #[arg(long, help_heading = "Method", value_name = "SHARE", allow_negative_numbers = true)]
+    grain: Option<f64>,
+    /// What becomes of hot, cold and impulse pixels
+    #[arg(long, help_heading = "Method", value_name = "O", value_enum, default_value_t)]
+    outliers: Outliers,
     /// The standard deviation of white noise, in sample units [default: estimated]
     #[arg(long, help_heading = "Method", value_name = "S", allow_negative_numbers = true)]
     pub sigma: Option<f64>,
@@ -204,6 +215,9 @@ impl RestoreArgs {
         let options = [
             ("--mask", self.mask.is_some()),
             ("--residual", self.residual.is_some()),
+            ("--strength", self.strength.is_some()),
+            ("--grain", self.grain.is_some()),
+            ("--outliers", self.outliers != Outliers::default()),
             ("--gain", self.gain.is_some()),
             ("--cfa", self.cfa.is_some()),
             ("--no-data", self.no_data.is_some()),
@@ -219,6 +233,9 @@ impl RestoreArgs {
         Options::default()
             .prior(self.prior)
             .strength(self.strength())
+            .strength_factors(self.strength)
+            .grain(self.grain.unwrap_or(0.0))
+            .outliers(self.outliers)
             .noise(self.noise())
             .channels(self.channels)
             .border(self.blur.border)
@@ -302,6 +319,10 @@ pub fn numbers<const N: usize>(text: &str) -> anyhow::Result<[f64; N]> {
 pub fn parse_a_priori(text: &str) -> anyhow::Result<APriori> {
     let [decay, smoothness, constant] = numbers(text)?;
     Ok(APriori { decay, smoothness, constant })
+}
+
+fn parse_factors(text: &str) -> anyhow::Result<[f64; 2]> {
+    if text.contains(',') { numbers(text) } else { Ok([text.parse()?; 2]) }
 }
 
 fn parse_bytes(text: &str) -> Result<usize, parse_size::Error> {

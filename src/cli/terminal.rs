@@ -17,7 +17,8 @@ pub fn say(line: Arguments) {
 
 /// The library names a way out in words. This adds the option for it.
 pub fn with_options(message: impl ToString) -> String {
-    const WAYS: [(&str, &str); 5] = [
+    const WAYS: [(&str, &str); 6] = [
+        ("taken as outliers", "--outliers"),
         ("another depth", "--depth"),
         ("state the depth", "--depth"),
         ("pick one plane", "--plane"),
@@ -118,8 +119,10 @@ pub fn method(done: &Done) -> String {
     format!("alpha {} ({})", alphas.join(","), how(done))
 }
 
-pub fn shares(Mix { dct, groups, smoothed_groups, tv, .. }: Mix) -> String {
-    format!("dct {dct:.2}, groups {groups:.2}, smoothed groups {smoothed_groups:.2}, tv {tv:.2}")
+pub fn shares(Mix { dct, groups, smoothed_groups, tv, network, .. }: Mix) -> String {
+    format!(
+        "network {network:.2}, dct {dct:.2}, groups {groups:.2}, smoothed groups {smoothed_groups:.2}, tv {tv:.2}"
+    )
 }
 
 /// How the noise differs from even, white noise.
@@ -134,6 +137,10 @@ fn noise_traits(noise: &NoiseReport) -> String {
     let [across, down] = noise.correlation;
     if noise.correlation != [0.0; 2] {
         traits += &format!(", correlation {:.2}", (across + down) / 2.0);
+    }
+    let [least, most] = noise.places;
+    if least < most {
+        traits += &format!(", ×{least:.1} to ×{most:.1} by place");
     }
     traits
 }

@@ -4,7 +4,7 @@ use super::adapter::{self, AdapterInfo, AdapterKind, Identity};
 use super::kernel::Kernel;
 use super::pool::Pool;
 use super::queue::Timeline;
-use super::resource::{STORAGE, buffer_descriptor};
+use super::resource::{Buffer, STORAGE, buffer_descriptor};
 use super::timing::Timer;
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -20,6 +20,8 @@ pub(crate) struct Gpu {
     pub(super) queue: wgpu::Queue,
     pub(super) pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
     pub(super) pool: Mutex<Pool>,
+    /// See [`Gpu::constants`].
+    pub(super) constants: Mutex<HashMap<String, Vec<Buffer>>>,
     pub(super) timeline: Mutex<Timeline>,
     /// Held from encoding to submitting, so that threads keep the passes in the order of their numbers.
     pub(super) turn: Mutex<()>,
@@ -88,6 +90,7 @@ impl Gpu {
             queue,
             pipelines: Mutex::default(),
             pool: Mutex::default(),
+            constants: Mutex::default(),
             timeline: Mutex::default(),
             turn: Mutex::default(),
             timer: Mutex::default(),

@@ -105,6 +105,7 @@ fn use_every_kernel(engine: &mut Engine) {
         }
     }
     let grey = image([32, 32], Layout::Grey, SampleType::F32);
+    restore(&grey, fixed.clone().grain(0.5));
     use Prior::*;
     for prior in [Auto, Dct, Tv, TvAniso, Smooth, Tikhonov, L1] {
         let options = Options::default().prior(prior).sigma(10.0);

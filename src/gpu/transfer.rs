@@ -46,6 +46,28 @@ impl Gpu {
         self.check().map(|()| buffer)
     }
 
+    /// Uniform buffers of so many `bytes`, which start with the values that `make` gives. They are
+    /// made once for each name, and stay on the device.
+    pub fn constants(
+        &self,
+        name: String,
+        bytes: usize,
+        make: impl FnOnce() -> Vec<Vec<f32>>,
+    ) -> Result<Vec<Buffer>> {
+        if let Some(buffers) = lock(&self.constants).get(&name) {
+            return Ok(buffers.clone());
+        }
+        let uniform = |values: &Vec<f32>| {
+            let raw =
+                self.with_room(|| self.new_buffer(bytes, Usage::UNIFORM | Usage::COPY_DST))?;
+            self.queue.write_buffer(&raw, 0, bytemuck::cast_slice(values));
+            self.check().map(|()| Buffer { raw, bytes })
+        };
+        let buffers = make().iter().map(uniform).collect::<Result<Vec<_>>>()?;
+        lock(&self.constants).insert(name, buffers.clone());
+        Ok(buffers)
+    }
+
     /// Fills `buffer` with `parts`, ahead of all work that has not been submitted yet.
     pub fn upload<'a>(
         &self,

@@ -6,12 +6,14 @@ pub(crate) mod proxy;
 mod psf;
 mod transfer;
 pub(crate) mod wavelet;
+mod weights;
 
 pub use colour::Channels;
 pub(crate) use colour::{Channel, Units};
 pub(crate) use dct::BlockDct;
 pub use psf::{Psf, PsfNote};
 pub use transfer::Transfer;
+pub(crate) use weights::{Linear, Weights, weights};
 
 /// What lies beyond the edge of a blurred image.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

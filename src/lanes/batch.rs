@@ -75,8 +75,8 @@ pub(crate) struct Batch<'a> {
     pub table: LaneTable,
     pub samples: Buffer,
     pub noise_tables: Buffer,
-    atlas: Atlas,
-    records: Vec<LaneRecord>,
+    pub(super) atlas: Atlas,
+    pub(super) records: Vec<LaneRecord>,
 }
 
 impl<'a> Batch<'a> {
@@ -112,7 +112,7 @@ impl<'a> Batch<'a> {
         let kernel = batch
             .link_samples(kernel)
             .include(shader!("shared/probe"))
-            .include(shader!("shared/curve"))
+            .include(shader!("shared/variance"))
             .constant("PROBE_SIDE", Probe::SIDE);
         let mut work = gpu.record();
         let bindings =

@@ -3,6 +3,7 @@
 mod atlas;
 mod batch;
 mod noise_tables;
+mod pictures;
 mod samples;
 mod sums;
 mod table;
@@ -10,12 +11,14 @@ mod table;
 mod tests;
 
 pub(crate) use batch::{Batch, Download, Sums, footprint};
+pub(crate) use pictures::Pictures;
 pub(crate) use sums::{PartialSums, Pending};
 pub(crate) use table::{LaneTable, StripShape};
 
 use crate::imaging::{Channel, Transfer};
 use crate::noise::{BandNoise, Probe};
 use crate::raster::{QUAD, Rect, View};
+use crate::select::Weights;
 
 /// The pixels whose results a lane provides, and the larger area that it solves to get them right.
 #[derive(Debug, Clone, Copy)]
@@ -55,12 +58,14 @@ pub(crate) struct Lane<'a> {
     /// How many places earlier in the batch the partner is: the lane, with the same core, that
     /// the paired sums compare this one with. 0 for none.
     pub partner_distance: usize,
-    /// For the patch filters: the noise, the threshold, the weights of their estimates, and how
-    /// many places earlier the lane is whose groups this one uses.
+    /// For the denoisers: the noise, the threshold, the weights of their estimates, and for chroma
+    /// how many places earlier its luma is.
     pub band_noise: Option<&'a BandNoise>,
     pub threshold: f64,
-    pub weights: [f64; 4],
+    pub weights: Weights,
     pub guide_distance: usize,
+    /// The share of the removed noise that goes back into the result.
+    pub grain: f64,
 }
 
 impl<'a> Lane<'a> {
@@ -79,8 +84,9 @@ impl<'a> Lane<'a> {
             partner_distance: 0,
             band_noise: None,
             threshold: 0.0,
-            weights: [0.0; 4],
+            weights: Weights::default(),
             guide_distance: 0,
+            grain: 0.0,
         }
     }
 

@@ -4,6 +4,7 @@ use super::{Lane, PartialSums};
 use crate::Result;
 use crate::gpu::{Binding, Buffer, Extent, Gpu, Kernel, Parameter, Recording, shader};
 use crate::raster::QUAD;
+use crate::select::ESTIMATES;
 use bytemuck::{Pod, Zeroable};
 
 /// The share of a lane that one invocation works on.
@@ -60,7 +61,10 @@ pub(super) struct LaneRecord {
     pub strip_rows: i32,
     pub first_band_quad: u32,
     pub threshold: f32,
-    pub weights: [f32; 4],
+    pub weights: [f32; ESTIMATES],
+    pub picture: u32,
+    pub picture_channel: i32,
+    pub grain: f32,
     pub is_stopped: u32,
     pub padding: [u32; 3],
 }
@@ -88,6 +92,7 @@ impl LaneRecord {
             data_weight: lane.split_weights[0] as f32,
             prior_weight: lane.split_weights[1] as f32,
             first_sample_word: (first_sample_byte / size_of::<u32>()) as u32,
+            grain: lane.grain as f32,
             threshold: lane.threshold as f32,
             weights: lane.weights.map(|weight| weight as f32),
             ..Self::zeroed()

@@ -86,7 +86,7 @@ impl Operator {
 
         let sample_type = options.depth.or(self.sample_types[0]).unwrap_or(SampleType::F32);
         let sigma = solution.sigma.unwrap_or_default();
-        let noise = NoiseReport { levels: vec![[0.0, sigma]], correlation: [0.0; 2], offset: None };
+        let noise = NoiseReport::white(sigma);
         let name = if shape.layout == Layout::Grey { "grey" } else { "rgb" };
         let restored = Restored {
             image: Image::from_values(shape, sample_type, solution.x)?,

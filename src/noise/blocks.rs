@@ -1,11 +1,17 @@
 //! Finding the small blocks of a survey in which noise can be measured.
 
+use super::bands::SIDE;
 use super::curve::mean;
 use crate::imaging::{Channel, Units};
-use crate::raster::{Cell, Colour, SampleType, Survey};
+use crate::raster::{Cell, Colour, Rect, SampleType, Survey};
 use rayon::prelude::*;
 
-/// Block sizes, best first. The later ones serve thin images, tiny ones and those full of holes.
+/// The estimator's blocks are this far apart, or closer if there would be too few.
+const STEPS: [usize; 3] = [SIDE, SIDE / 2, SIDE / 4];
+const WANTED_BLOCKS: usize = 48;
+const LEAST_READ_BLOCKS: usize = 9;
+
+/// Block sizes for the plain estimate, best first. The later ones serve thin images, tiny ones and those full of holes.
 const SIZES: [[usize; 2]; 5] = [[8, 8], [4, 4], [8, 1], [1, 8], [2, 2]];
 const MIN_BLOCKS: usize = 4;
 /// In fewer, noise cannot be told from detail.
@@ -27,22 +33,28 @@ pub(super) struct Blocks {
     pub width: usize,
     pub height: usize,
     pub all: Vec<Block>,
-    /// Whether the measurable blocks are free of clipping.
-    pub avoids_clipping: bool,
     /// The most clipping that a measurable block may have. `None` if the image shows no noise.
     clipping_limit: Option<f64>,
 }
 
 pub(super) struct Block {
+    pub corner: [usize; 2],
     /// In reading order.
     pub colours: Vec<Colour>,
     mean: Colour,
     /// For each colour.
     clipped_shares: [f64; 3],
     is_drawn: bool,
+    /// Whether a whole row or column is equal, as where a block overlaps a frame.
+    has_plain_line: bool,
 }
 
 impl Block {
+    /// Of one of the estimator's blocks.
+    pub fn centre(&self) -> [f64; 2] {
+        self.corner.map(|corner| (corner + SIDE / 2) as f64)
+    }
+
     pub fn brightness(&self, channel: &Channel) -> f64 {
         channel.guide(self.mean)
     }
@@ -60,52 +72,80 @@ impl Block {
 }
 
 impl Blocks {
+    /// Blocks of the size that the estimator reads, if there are enough.
+    pub fn for_estimator(survey: &Survey, sample_type: SampleType, units: Units) -> Option<Self> {
+        if survey.is_piecewise_constant() {
+            return None;
+        }
+        let count =
+            |step| survey.cells.iter().flat_map(move |cell| rects(cell, [SIDE; 2], [step; 2]));
+        let step = STEPS.into_iter().find(|&step| count(step).count() >= WANTED_BLOCKS);
+        let steps = [step.unwrap_or(SIDE / 4); 2];
+        let mut blocks = Self::of_size(survey, sample_type, units, [SIDE; 2], steps)?;
+        if 2 * blocks.all.iter().filter(|block| block.has_plain_line).count() < blocks.all.len() {
+            blocks.all.retain(|block| !block.has_plain_line);
+        }
+        (blocks.all.len() >= LEAST_READ_BLOCKS).then_some(blocks)
+    }
+
+    /// The largest blocks for the plain estimate of which there are enough.
     pub fn find(survey: &Survey, sample_type: SampleType, units: Units) -> Self {
         if survey.is_piecewise_constant() {
             return Self::default();
         }
-        // The step between the values that a sample can take. Floats may hold counts too.
-        let is_whole = |value: f32| units.sample(value.into()).fract() == 0.0;
-        let has_levels = !sample_type.is_float() || survey.colours().flatten().all(is_whole);
-        let level = if has_levels { units.unit.recip() as f32 } else { 0.0 };
-        let extremes = survey.extremes();
-        let of_size = |[width, height]: [usize; 2]| {
-            let block = |colours: Vec<Colour>| Block {
-                mean: [0, 1, 2].map(|c| mean(colours.iter().map(|colour| colour[c].into())) as f32),
-                clipped_shares: clipped_shares(&colours, extremes),
-                is_drawn: is_drawn(&colours, width, level),
-                colours,
-            };
-            let is_varied = |colours: &Vec<Colour>| colours.iter().any(|&c| c != colours[0]);
-            let of_cell = |cell| whole_blocks(cell, width, height).filter(is_varied).map(block);
-            let all: Vec<_> = survey.cells.par_iter().flat_map_iter(of_cell).collect();
-            let clipping_limit = CLIPPED_SHARES.into_iter().find(|&limit| shows_noise(&all, limit));
-            let avoids_clipping = clipping_limit == Some(CLIPPED_SHARES[0]);
-            Self { width, height, all, avoids_clipping, clipping_limit }
-        };
-        let (pixels, present) = (survey.pixels(), survey.colours().count());
-        let covers = |&[width, height]: &[usize; 2]| {
-            let blocks = survey.cells.iter().flat_map(|cell| whole_blocks(cell, width, height));
-            present == pixels
-                || (blocks.count() * width * height) as f64 >= LEAST_COVERED * present as f64
-        };
-        let mut found = SIZES.into_iter().filter(covers).map(of_size);
+        let mut found = SIZES
+            .into_iter()
+            .filter_map(|size| Self::of_size(survey, sample_type, units, size, size));
         found
             .find(|blocks| blocks.all.len() * blocks.width * blocks.height >= MIN_PIXELS)
             .unwrap_or_default()
     }
 
-    /// The guide's lowest value in any pixel.
-    pub fn darkest(&self, channel: &Channel) -> f64 {
-        let colours = self.all.iter().flat_map(|block| &block.colours);
-        colours.map(|&colour| channel.guide(colour)).fold(f64::MAX, f64::min)
+    /// `None` if gaps leave too few such blocks to cover the survey.
+    fn of_size(
+        survey: &Survey,
+        sample_type: SampleType,
+        units: Units,
+        [width, height]: [usize; 2],
+        steps: [usize; 2],
+    ) -> Option<Self> {
+        // The step between the values that a sample can take. Floats may hold counts too.
+        let is_whole = |value: f32| units.sample(value.into()).fract() == 0.0;
+        let has_levels = !sample_type.is_float() || survey.colours().flatten().all(is_whole);
+        let level = if has_levels { units.unit.recip() as f32 } else { 0.0 };
+        let extremes = survey.extremes();
+        let block = |(rect, colours): (Rect, Vec<Colour>)| {
+            let [is_drawn, has_plain_line] = plainness(&colours, width, level);
+            Block {
+                corner: [rect.left, rect.top],
+                mean: [0, 1, 2].map(|c| mean(colours.iter().map(|colour| colour[c].into())) as f32),
+                clipped_shares: clipped_shares(&colours, extremes),
+                is_drawn,
+                has_plain_line,
+                colours,
+            }
+        };
+        let of_cell = |cell| {
+            rects(cell, [width, height], steps).filter_map(|rect| Some((rect, filled(cell, rect)?)))
+        };
+        let mut all: Vec<_> = survey.cells.par_iter().flat_map_iter(of_cell).map(block).collect();
+        let present = survey.colours().count();
+        if present < survey.pixels()
+            && ((all.len() * steps[0] * steps[1]) as f64) < LEAST_COVERED * present as f64
+        {
+            return None;
+        }
+        all.retain(|block| block.colours.iter().any(|&colour| colour != block.colours[0]));
+        let clipping_limit = CLIPPED_SHARES.into_iter().find(|&limit| shows_noise(&all, limit));
+        Some(Self { width, height, all, clipping_limit })
     }
 
+    /// False for a drawing.
     pub fn shows_noise(&self) -> bool {
         self.clipping_limit.is_some()
     }
 
-    /// The blocks in which noise can be measured.
+    /// The blocks in which the plain estimate can measure noise.
     pub fn measurable(&self) -> impl Iterator<Item = &Block> {
         let is_clear =
             |block: &Block| self.clipping_limit.is_some_and(|l| !block.is_clipped_beyond(l));
@@ -120,28 +160,31 @@ fn shows_noise(blocks: &[Block], clipping_limit: f64) -> bool {
     noisy >= MIN_BLOCKS.max(candidates.count() / 2).max(blocks.len() / 20)
 }
 
-/// Every block of full size that misses few pixels. Those take the mean of their neighbours.
-fn whole_blocks(cell: &Cell, width: usize, height: usize) -> impl Iterator<Item = Vec<Colour>> {
-    let filled = move |colours: Vec<Option<Colour>>| {
-        let missing = colours.iter().filter(|colour| colour.is_none()).count();
-        let between = |at: usize| {
-            let distance = |other: usize| {
-                (other % width).abs_diff(at % width) + (other / width).abs_diff(at / width)
-            };
-            let others = (0..colours.len()).filter(|&other| distance(other) == 1);
-            let around: Vec<_> = others.filter_map(|other| colours[other]).collect();
-            let average = |c: usize| mean(around.iter().map(|colour| colour[c].into())) as f32;
-            (!around.is_empty()).then(|| [0, 1, 2].map(average))
-        };
-        let colour = |at: usize| colours[at].or_else(|| between(at));
-        (missing <= colours.len() / PIXELS_PER_GAP)
-            .then(|| (0..colours.len()).map(colour).collect())?
+/// The blocks of this size that lie wholly in a cell, so many pixels apart.
+fn rects(
+    cell: &Cell,
+    [width, height]: [usize; 2],
+    steps: [usize; 2],
+) -> impl Iterator<Item = Rect> {
+    let block =
+        move |Rect { left, top, .. }| Rect { left, top, right: left + width, bottom: top + height };
+    let is_inside =
+        |block: &Rect| block.right <= cell.rect.right && block.bottom <= cell.rect.bottom;
+    cell.rect.pieces(steps[0], steps[1]).map(block).filter(is_inside)
+}
+
+/// A block's colours, if it misses few pixels. Those take the mean of their neighbours.
+fn filled(cell: &Cell, block: Rect) -> Option<Vec<Colour>> {
+    let mut gaps_left = block.pixels() / PIXELS_PER_GAP;
+    let mut between = |x: usize, y: usize| {
+        gaps_left = gaps_left.checked_sub(1)?;
+        let square = Rect { left: x, top: y, right: x + 1, bottom: y + 1 }.grown(1, block);
+        let beside = square.positions().filter(|&at| at.0 == x || at.1 == y);
+        let around: Vec<_> = beside.filter_map(|(x, y)| cell.colour(x, y)).collect();
+        let average = |c: usize| mean(around.iter().map(|colour| colour[c].into())) as f32;
+        (!around.is_empty()).then(|| [0, 1, 2].map(average))
     };
-    let whole =
-        cell.rect.pieces(width, height).filter(move |block| block.pixels() == width * height);
-    whole
-        .map(|block| block.positions().map(|(x, y)| cell.colour(x, y)).collect())
-        .filter_map(filled)
+    block.positions().map(|(x, y)| cell.colour(x, y).or_else(|| between(x, y))).collect()
 }
 
 /// The image's own extremes stand for black and white, so a 12-bit plateau in a 16-bit file
@@ -152,9 +195,9 @@ fn clipped_shares(colours: &[Colour], [low, high]: [Colour; 2]) -> [f64; 3] {
     [0, 1, 2].map(|c| mean(colours.iter().map(|colour| is_clipped(colour[c], c).into())))
 }
 
-/// Noise leaves many neighbours equal, or in a straight line, only if it spans just a few levels
-/// of the sample type.
-fn is_drawn(colours: &[Colour], width: usize, level: f32) -> bool {
+/// Whether a block looks drawn, and whether it has a plain line. Noise leaves many neighbours equal,
+/// or in a straight line, only if it spans just a few levels of the sample type.
+fn plainness(colours: &[Colour], width: usize, level: f32) -> [bool; 2] {
     let distance =
         |colour: &Colour| (0..3).map(|c| (colour[c] - colours[0][c]).abs()).fold(0.0, f32::max);
     let range = colours.iter().map(distance).fold(0.0, f32::max);
@@ -172,8 +215,8 @@ fn is_drawn(colours: &[Colour], width: usize, level: f32) -> bool {
             .count();
         pairs += length - 1;
         equal += ties;
-        // As where a block overlaps a frame.
         has_plain_line |= length >= 8 && ties == length - 1;
     }
-    (has_plain_line || 3 * equal > pairs || 4 * straight > pairs) && range > 6.0 * level
+    [has_plain_line || 3 * equal > pairs || 4 * straight > pairs, has_plain_line]
+        .map(|is_plain| is_plain && range > 6.0 * level)
 }

@@ -21,16 +21,7 @@ impl Curve {
         if x1 > x0 { y0 + (y1 - y0) * (brightness - x0) / (x1 - x0) } else { y0 }
     }
 
-    /// A knot at `brightness` on the line through the first and the last, if the values grow
-    /// by half along it and the others lie near it.
-    pub fn line_at(&self, brightness: f64) -> Option<(f64, f64)> {
-        let [(x0, y0), _, .., (x1, y1)] = self.knots[..] else { return None };
-        let line = |x: f64| y0 + (y1 - y0) * (x - x0) / (x1 - x0);
-        let is_straight = self.knots.iter().all(|&(x, y)| (y / line(x)).ln().abs() < 0.25);
-        (y1 > 1.5 * y0 && is_straight && brightness > x1).then(|| (brightness, line(brightness)))
-    }
-
-    /// The layout of `shared/curve.wgsl`.
+    /// The layout of `shared/variance.wgsl`.
     pub fn segments(&self) -> impl Iterator<Item = [f32; 4]> {
         let ends = self.knots[1..].iter().copied().map(Some).chain([None]);
         self.knots.iter().zip(ends).map(|(&(x0, y0), end)| {

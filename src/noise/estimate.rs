@@ -1,16 +1,20 @@
 //! The noise model of each channel, from what the caller states and the image shows.
 
-use super::bands::{BANDS, Spectrum};
 use super::blocks::{Block, Blocks};
 use super::curve::{Curve, bins, mean};
-use super::departure::{self, Correlation};
-use super::{Blurred, Noise, NoiseModel, offset, photons, under_blur};
-use crate::imaging::{BlockDct, Channel, Units};
+use super::features::Squares;
+use super::{Noise, NoiseModel, estimator, offset, plain, pooling, under_blur};
+use crate::Psf;
+use crate::imaging::{Channel, Units};
 use crate::raster::{SampleType, Survey};
 use rayon::prelude::*;
+use std::cell::OnceCell;
 
 /// Normalised. A stated level beyond this would overflow on the device, and change nothing.
 const MAX_SIGMA: f64 = 1e6;
+
+/// Strong compression leaves equal neighbours as a drawing does. It shows as this share of the noise.
+const LEAST_BLOCKY: f64 = 0.7;
 
 /// One model for each channel. Estimates are 0 if the image shows no noise.
 pub(crate) fn models(
@@ -19,160 +23,135 @@ pub(crate) fn models(
     survey: &Survey,
     channels: &[Channel],
     sample_type: SampleType,
-    blurred: Option<Blurred>,
+    psf: Option<&Psf>,
 ) -> Vec<NoiseModel> {
-    let blocks = Blocks::find(survey, sample_type, channels[0].units);
-    let model = |channel: &Channel, is_first_white: bool| {
-        let mut photon = None;
-        let mut model = match noise {
-            Noise::White { sigma } => NoiseModel::white((sigma / channel.scale).min(MAX_SIGMA)),
-            Noise::Camera { gain, read_noise } => {
-                photon = (read_noise < gain / 2.0).then_some(gain / channel.scale);
-                let measured = || {
-                    let spectra = spectra(&blocks, blocks.all.iter(), channel);
-                    offset::estimate(spectra, channel, gain, read_noise)
-                };
-                let offset = offset.unwrap_or_else(measured);
-                let variance = |x| {
-                    (gain * (channel.brightness(x) - offset) + read_noise.powi(2))
-                        / channel.scale.powi(2)
-                };
-                let black = channel.guide_at(offset);
-                NoiseModel { offset: Some(offset), ..growing(survey, channel, black, variance) }
-            }
-            Noise::Estimated => match photon_gain(&blocks, channel) {
-                Some(gain) => {
-                    photon = Some(gain);
-                    let black = blocks.darkest(channel);
-                    growing(survey, channel, black, |x| gain * (x - black))
-                }
-                None if let Some(image) = blurred => {
-                    let white = estimate(&blocks, channel, Correlation::RuledOut);
-                    under_blur::model(image, survey, channel, white)
-                }
-                None if channel.is_chroma() && !is_first_white => {
-                    estimate(&blocks, channel, Correlation::Patchy)
-                }
-                None => estimate(&blocks, channel, Correlation::Possible),
-            },
-        };
-        let variances = blocks.all.iter().map(|block| model.variance.at(block.brightness(channel)));
-        model.sigma = match model.variance.knots[..] {
-            [_, _, ..] if !blocks.all.is_empty() => mean(variances).sqrt(),
-            _ => model.variance.knots[0].1.sqrt(),
-        };
-        match photon {
-            Some(photon) => model.photon = photon.min(MAX_SIGMA),
-            // An estimate from clipped blocks has the clipping in it already.
-            None if noise == Noise::Estimated && !blocks.avoids_clipping => {}
-            None => model.clipped = clipped_shares(&blocks.all, channel),
+    let units = channels[0].units;
+    let large = Blocks::for_estimator(survey, sample_type, units);
+    let is_read = large.is_some();
+    let blocks = large.unwrap_or_else(|| Blocks::find(survey, sample_type, units));
+    let measured = || -> Vec<_> {
+        if !is_read {
+            return channels.iter().map(|c| NoiseModel::white(plain::sigma(&blocks, c))).collect();
         }
-        model
+        let models = read(&blocks.all, channels);
+        match blocks.shows_noise() || models[0].compression > LEAST_BLOCKY {
+            true => models,
+            false => vec![NoiseModel::white(0.0); channels.len()],
+        }
     };
-    // Chroma is judged by what luma shows.
-    let first = model(&channels[0], true);
-    let others: Vec<_> =
-        channels[1..].par_iter().map(|other| model(other, first.is_white())).collect();
-    [vec![first], others].concat()
+    let mut models: Vec<_> = match noise {
+        Noise::Estimated => measured(),
+        Noise::White { sigma } => {
+            let white = |channel: &Channel| NoiseModel {
+                clipped: clipped_shares(&blocks.all, channel),
+                ..NoiseModel::white((sigma / channel.scale).min(MAX_SIGMA))
+            };
+            channels.iter().map(white).collect()
+        }
+        Noise::Camera { gain, read_noise } => {
+            let measured = if offset.is_none() { measured() } else { Vec::new() };
+            let stated = |(index, channel)| {
+                let estimate =
+                    || offset::estimate(&blocks.all, &measured[index], channel, [gain, read_noise]);
+                let offset = offset.unwrap_or_else(estimate);
+                of_camera(survey, &blocks.all, channel, [gain, read_noise, offset])
+            };
+            channels.iter().enumerate().map(stated).collect()
+        }
+    };
+    let small = OnceCell::new();
+    for (model, channel) in models.iter_mut().zip(channels) {
+        model.sigma = mean_variance(&model.variance, &blocks.all, channel).sqrt();
+        if let Some(psf) = psf.filter(|_| noise == Noise::Estimated) {
+            // Blur leaves the highest frequencies to the noise, so they measure white noise best.
+            if model.is_white() && model.is_even() {
+                let small = small.get_or_init(|| Blocks::find(survey, sample_type, units));
+                let sigma = plain::sigma(small, channel);
+                *model = NoiseModel { clipped: model.clipped.clone(), ..NoiseModel::white(sigma) };
+            }
+            *model = under_blur::checked(model.clone(), survey, channel, psf);
+        }
+    }
+    models
 }
 
 /// The σ of the quietest parts of the colours' mean, in sample units. It is quick to find, and
 /// tells whether two images have like noise.
 pub(crate) fn level(survey: &Survey, sample_type: SampleType, units: Units) -> f64 {
-    let blocks = Blocks::find(survey, sample_type, units);
-    if !blocks.shows_noise() {
-        return 0.0;
-    }
     let mean = Channel { from_colour: [units.unit / 3.0; 3], ..Channel::PLAIN };
-    let spectra = spectra(&blocks, blocks.measurable(), &mean);
-    even_white_variance(&spectra, blocks.width, blocks.height).sqrt()
+    plain::sigma(&Blocks::find(survey, sample_type, units), &mean)
 }
 
-/// White noise whose variance is a straight line over the guide from `black` on, and level below.
-fn growing(
+/// The trained estimator's models, with σ yet to be set.
+fn read(blocks: &[Block], channels: &[Channel]) -> Vec<NoiseModel> {
+    let squares: Vec<_> = channels.iter().map(|channel| Squares::new(blocks, channel)).collect();
+    let is_colour = channels.iter().any(Channel::is_chroma);
+    let readings = |index: usize| {
+        let (guide, others) = match index {
+            _ if !is_colour => (index, vec![]),
+            0 => (0, vec![&squares[1], &squares[2]]),
+            _ => (0, vec![&squares[0]]),
+        };
+        let features = squares[index].features(&squares[guide], &others);
+        estimator::read(&features, squares[index].reference)
+    };
+    let readings: Vec<_> = (0..channels.len()).into_par_iter().map(readings).collect();
+    let pool = |index: usize, luma| {
+        let pairs: Vec<_> = blocks.iter().zip(&readings[index]).collect();
+        pooling::pool(&pairs, &channels[index], luma)
+    };
+    let first = pool(0, None);
+    let others: Vec<_> =
+        (1..channels.len()).into_par_iter().map(|i| pool(i, is_colour.then_some(&first))).collect();
+    [vec![first], others].concat()
+}
+
+fn mean_variance(variance: &Curve, blocks: &[Block], channel: &Channel) -> f64 {
+    match variance.knots[..] {
+        [_, _, ..] if !blocks.is_empty() => {
+            mean(blocks.iter().map(|block| variance.at(block.brightness(channel))))
+        }
+        _ => variance.knots[0].1,
+    }
+}
+
+/// White noise whose variance is a straight line over the guide from black on, and level below.
+fn of_camera(
     survey: &Survey,
+    blocks: &[Block],
     channel: &Channel,
-    black: f64,
-    variance: impl Fn(f64) -> f64,
+    [gain, read_noise, offset]: [f64; 3],
 ) -> NoiseModel {
     let [darkest, brightest] = survey.extremes().map(|colour| channel.guide(colour));
-    let knot = |x: f64| (x, variance(x).min(MAX_SIGMA * MAX_SIGMA));
-    // The survey may have missed the brightest star.
-    let start = darkest.max(black);
-    let knots = vec![knot(start), knot(start + 100.0 * (brightest - darkest))];
-    NoiseModel { variance: Curve { knots }, ..NoiseModel::white(0.0) }
-}
-
-fn spectra<'a>(
-    blocks: &Blocks,
-    chosen: impl Iterator<Item = &'a Block>,
-    channel: &Channel,
-) -> Vec<Spectrum> {
-    let dct = BlockDct::new(blocks.width, blocks.height);
-    let spectrum = |block: &Block| {
-        let mut energies = dct.apply(block.colours.iter().map(|&colour| channel.value(colour)));
-        energies.iter_mut().for_each(|coefficient| *coefficient *= *coefficient);
-        Spectrum { brightness: block.brightness(channel), energies }
+    let knot = |x: f64| {
+        let variance = gain * (channel.brightness(x) - offset) + read_noise.powi(2);
+        (x, (variance / channel.scale.powi(2)).min(MAX_SIGMA * MAX_SIGMA))
     };
-    chosen.collect::<Vec<_>>().into_par_iter().map(spectrum).collect()
-}
-
-/// Only where many blocks reach black. Brighter counts need no special care.
-fn photon_gain(blocks: &Blocks, channel: &Channel) -> Option<f64> {
-    let clipped = blocks.all.iter().filter(|block| block.clipped_share_in(channel) > 0.02).count();
-    if blocks.width * blocks.height != BANDS
-        || 20 * clipped < blocks.all.len()
-        || !blocks.shows_noise()
-    {
-        return None;
+    // The survey may have missed the brightest star.
+    let start = darkest.max(channel.guide_at(offset));
+    let variance = Curve { knots: vec![knot(start), knot(start + 100.0 * (brightest - darkest))] };
+    let mut model = NoiseModel { variance, offset: Some(offset), ..NoiseModel::white(0.0) };
+    // Where single photons can be seen, zeros are counts and not clipping.
+    if read_noise < gain / 2.0 {
+        let photons =
+            mean_variance(&model.variance, blocks, channel) * (channel.scale / gain).powi(2);
+        model.tails = (1.0 / (3.0 * photons)).ln_1p().min(NoiseModel::MOST_TAILS);
+    } else {
+        model.clipped = clipped_shares(blocks, channel);
     }
-    photons::gain(spectra(blocks, blocks.all.iter(), channel), blocks.darkest(channel))
+    model
 }
 
-fn clipped_shares(blocks: &[Block], channel: &Channel) -> Curve {
-    let mut points: Vec<_> =
-        blocks.iter().map(|b| (b.brightness(channel), b.clipped_share_in(channel))).collect();
+pub(super) fn clipped_shares<'a>(
+    blocks: impl IntoIterator<Item = &'a Block>,
+    channel: &Channel,
+) -> Curve {
+    let point = |block: &Block| (block.brightness(channel), block.clipped_share_in(channel));
+    let mut points: Vec<_> = blocks.into_iter().map(point).collect();
     if points.iter().all(|point| point.1 < 0.02) {
         return Curve::constant(0.0);
     }
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
     let knot = |bin: &[(f64, f64)]| (mean(bin.iter().map(|p| p.0)), mean(bin.iter().map(|p| p.1)));
-    Curve { knots: bins(&points, 8, |point| point.0).into_iter().map(knot).collect() }
-}
-
-fn estimate(blocks: &Blocks, channel: &Channel, correlation: Correlation) -> NoiseModel {
-    if !blocks.shows_noise() {
-        return NoiseModel::white(0.0);
-    }
-    let spectra = spectra(blocks, blocks.measurable(), channel);
-    let even = NoiseModel::white(even_white_variance(&spectra, blocks.width, blocks.height).sqrt());
-    if blocks.width * blocks.height != BANDS || even.sigma == 0.0 {
-        return even;
-    }
-    let uneven = departure::from_even_white(spectra, blocks.darkest(channel), correlation);
-    uneven.unwrap_or(even)
-}
-
-/// White noise gives every coefficient the same variance, independently. So blocks can be picked
-/// for their weak low frequencies without biasing the high ones, which then hold little but noise.
-fn even_white_variance(spectra: &[Spectrum], width: usize, height: usize) -> f64 {
-    const SMOOTHEST_SHARE: f64 = 0.15;
-    const LEAST_COEFFICIENTS: usize = 1500;
-    let (high, low): (Vec<_>, Vec<_>) = (1..width * height)
-        .partition(|band| 2 * (band % width + band / width) > width + height - 2);
-    let energy =
-        |spectrum: &Spectrum, bands: &[usize]| mean(bands.iter().map(|&b| spectrum.energies[b]));
-    let mut ranked: Vec<_> = spectra.iter().map(|s| (energy(s, &low), s)).collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    // At most three quarters, so that an edge or a hot pixel stays out even in a tiny image.
-    let wanted =
-        ((ranked.len() as f64 * SMOOTHEST_SHARE) as usize).max(LEAST_COEFFICIENTS / high.len());
-    let is_smooth = |pair: &&(f64, _)| pair.0 <= 20.0 * ranked[ranked.len() / 20].0;
-    let chosen = ranked[..wanted.min(ranked.len() * 3 / 4)].iter().take_while(is_smooth);
-    let energies =
-        (0..width * height).map(|band| mean(chosen.clone().map(|pair| pair.1.energies[band])));
-    let pooled = Spectrum { brightness: 0.0, energies: energies.collect() };
-    // A small image may have no block without detail.
-    let is_small = width * height == BANDS && spectra.len() < departure::LEAST_BLOCKS;
-    if is_small { pooled.white_variance() } else { energy(&pooled, &high) }
+    Curve { knots: bins(&points, 4, |point| point.0).into_iter().map(knot).collect() }
 }

@@ -2,23 +2,27 @@
 
 mod bands;
 mod blocks;
-mod compression;
 mod curve;
-mod departure;
 mod estimate;
+mod estimator;
+mod features;
 mod model;
 mod offset;
 mod periodogram;
-mod photons;
+mod places;
+mod plain;
+mod pooling;
 mod power;
 mod probe;
 mod synthetic;
+#[cfg(test)]
+mod tests;
 mod under_blur;
 
+pub(crate) use bands::BANDS;
 pub(crate) use estimate::{level, models};
 pub(crate) use model::NoiseModel;
 pub use model::{Noise, NoiseReport};
 pub(crate) use power::{BandNoise, Power, SCALES};
 pub(crate) use probe::Probe;
 pub use synthetic::{add_blur, add_noise, sigma_for_bsnr};
-pub(crate) use under_blur::Blurred;

@@ -1,15 +1,17 @@
 //! What is known about the noise of one channel.
 
-use super::bands::{BANDS, SIDE};
+use super::Power;
+use super::bands::{BANDS, Bands};
 use super::curve::Curve;
-use crate::imaging::{BlockDct, Channel};
+use super::places::Places;
+use crate::imaging::Channel;
 use serde::Serialize;
 
 /// What the caller knows about the noise. Numbers are in sample units.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Noise {
-    /// Nothing: its level, its dependence on brightness and its correlation are estimated.
+    /// Nothing: its level, its dependence on brightness and place, and its correlation are estimated.
     #[default]
     Estimated,
     /// It is white and Gaussian.
@@ -26,19 +28,22 @@ pub enum Noise {
     },
 }
 
-/// Stationary noise with a spectrum, scaled at each place by a level that depends on the
-/// brightness of the guide channel. All in normalised units.
+/// Stationary noise with a spectrum, scaled by a level that depends on the brightness of the guide
+/// channel and on the place. All in normalised units.
 #[derive(Debug, Clone)]
 pub(crate) struct NoiseModel {
     /// The root of the mean variance, as if nothing were clipped.
     pub sigma: f64,
     pub variance: Curve,
+    pub places: Places,
     /// The share of samples that are clipped.
     pub clipped: Curve,
-    /// The variance of each 8×8 DCT coefficient in reading order, with a mean of 1.
-    pub spectrum: [f64; BANDS],
-    /// What one photon adds, if single ones can be seen, and else 0.
-    pub photon: f64,
+    /// The variance in each band, as a multiple of the whole.
+    pub spectrum: Bands,
+    /// The logarithm of the kurtosis over a Gaussian's.
+    pub tails: f64,
+    /// The share of the noise that is the error of lossy compression.
+    pub compression: f64,
     /// A camera's black level, in sample units.
     pub offset: Option<f64>,
 }
@@ -53,11 +58,25 @@ pub struct NoiseReport {
     pub levels: Vec<[f64; 2]>,
     /// The correlation between neighbours in a row, and in a column. Zeros for white noise.
     pub correlation: [f64; 2],
+    /// The lowest and the highest factor that the place puts on the standard deviation.
+    pub places: [f64; 2],
+    /// The logarithm of the kurtosis over a Gaussian's: 0, or up to about 2 for single photons.
+    pub tails: f64,
+    /// The share of the noise that lossy compression made.
+    pub compression: f64,
     /// The black level that went with [`Noise::Camera`], as given or estimated.
     pub offset: Option<f64>,
 }
 
+impl NoiseReport {
+    pub(crate) fn white(sigma: f64) -> Self {
+        NoiseModel::white(sigma).report(&Channel::PLAIN)
+    }
+}
+
 impl NoiseModel {
+    pub const MOST_TAILS: f64 = 2.0;
+
     pub fn white(sigma: f64) -> Self {
         let variance = Curve::constant(sigma * sigma);
         Self {
@@ -65,9 +84,15 @@ impl NoiseModel {
             variance,
             clipped: Curve::constant(0.0),
             spectrum: [1.0; BANDS],
-            photon: 0.0,
+            places: Places::default(),
+            tails: 0.0,
+            compression: 0.0,
             offset: None,
         }
+    }
+
+    pub fn without_places(&self) -> Self {
+        Self { places: Places::default(), ..self.clone() }
     }
 
     pub fn is_white(&self) -> bool {
@@ -80,14 +105,19 @@ impl NoiseModel {
     }
 
     pub fn is_even(&self) -> bool {
-        self.variance.knots.len() == 1
+        self.variance.knots.len() == 1 && self.places.is_even()
+    }
+
+    /// The kurtosis less a Gaussian's. For counts it is one over the number of photons.
+    pub fn excess_kurtosis(&self) -> f64 {
+        3.0 * self.tails.min(Self::MOST_TAILS).exp_m1()
     }
 
     /// The share by which its variance in some band, or at some brightness, may well be off.
     pub fn doubt(&self) -> f64 {
-        // A few photons are far from Gaussian, which the risk estimate takes them to be.
-        let of_photons = (0.3 * (self.photon / self.sigma.max(f64::MIN_POSITIVE)).powi(2)).min(0.8);
-        of_photons + if self.is_white() && self.is_even() { 0.03 } else { 0.2 }
+        // The risk estimate takes noise to be Gaussian, and independent of the scene.
+        let of_kind = (0.3 * self.excess_kurtosis() + self.compression).min(0.8);
+        of_kind + if self.is_white() && self.is_even() { 0.03 } else { 0.2 }
     }
 
     /// The variance, less `weight` times the share that is clipped.
@@ -104,23 +134,14 @@ impl NoiseModel {
         let level =
             |&(x, variance): &(f64, f64)| [channel.brightness(x), variance.sqrt() * channel.scale];
         let correlation =
-            if self.is_white() { [0.0; 2] } else { [1, SIDE].map(|step| self.correlation(step)) };
+            if self.is_white() { [0.0; 2] } else { Power::of_bands(&self.spectrum).correlation() };
         NoiseReport {
             levels: self.variance.knots.iter().map(level).collect(),
             correlation,
+            places: self.places.extremes().map(f64::sqrt),
+            tails: self.tails,
+            compression: self.compression,
             offset: self.offset,
         }
-    }
-
-    /// Between the pixels of a block that are `step` apart in reading order.
-    fn correlation(&self, step: usize) -> f64 {
-        let synthesis = BlockDct::new(SIDE, SIDE).inverse();
-        let of_band = |(band, variance): (usize, &f64)| {
-            let wave = synthesis.apply((0..BANDS).map(|index| f64::from(index == band)));
-            let has_neighbour = |index: &usize| index / step % SIDE < SIDE - 1;
-            variance
-                * (0..BANDS).filter(has_neighbour).map(|i| wave[i] * wave[i + step]).sum::<f64>()
-        };
-        self.spectrum.iter().enumerate().map(of_band).sum::<f64>() / (BANDS - SIDE) as f64
     }
 }

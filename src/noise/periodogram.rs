@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use std::f64::consts::PI;
 
 /// A ring is a tenth of the way to the highest frequency of an axis. The last has the corners.
-pub(super) const RINGS: usize = 12;
+const RINGS: usize = 12;
 
 /// Of a frequency in radians per pixel.
-pub(super) fn ring(across: f64, down: f64) -> usize {
+fn ring(across: f64, down: f64) -> usize {
     ((across.hypot(down) / PI * 10.0) as usize).min(RINGS - 1)
 }
 
@@ -64,10 +64,6 @@ impl Periodogram {
         let row = |top| sum(corners(width).map(|left| at([left, top])));
         let tops: Vec<_> = corners(height).collect();
         sum(tops.into_par_iter().map(row).collect::<Vec<_>>())
-    }
-
-    pub fn by_ring(&self, spectrum: &[f64]) -> [f64; RINGS] {
-        self.rings.each_ref().map(|places| mean_at(spectrum, places))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The power spectrum of noise, and the variance that it gives each band of the patch filters.
 
 use super::NoiseModel;
-use super::bands::{BANDS, SIDE};
+use super::bands::{self, BANDS, Bands};
 use super::curve::Curve;
 use crate::Psf;
 use crate::imaging::BlockDct;
@@ -12,10 +12,12 @@ use std::f64::consts::PI;
 pub(super) const FREQUENCIES: usize = 64;
 /// The scales of the DCT pyramid, and the levels of the Haar transform.
 pub(crate) const SCALES: usize = 3;
+/// Pixels along the side of the patch filters' patches.
+const SIDE: usize = 8;
 /// The order in which `dct_slide.wgsl` holds frequencies.
 const EVEN_FIRST: [usize; SIDE] = [0, 2, 4, 6, 1, 3, 5, 7];
 /// A clipped sample counts as this many samples without noise.
-const CLIPPING_WEIGHT: f64 = 1.2;
+pub(super) const CLIPPING_WEIGHT: f64 = 1.2;
 
 /// Photons per pixel that are added to the variance, so that a chance few do not pass for detail.
 const STRAY_PHOTONS: f64 = 0.06;
@@ -24,37 +26,47 @@ const STRAY_PHOTONS: f64 = 0.06;
 pub(crate) struct Power(pub(super) DMatrix<f64>);
 
 impl Power {
-    /// Of noise whose 8×8 blocks have the given spectrum.
+    /// Of noise of variance 1 with this spectrum.
     ///
-    /// Each band of a block answers to a wide range of frequencies. Richardson-Lucy iterations
+    /// Each coefficient of a block answers to a range of frequencies. Richardson-Lucy iterations
     /// undo that blur and keep the result positive.
-    pub fn of_blocks(spectrum: &[f64; BANDS]) -> Self {
-        const ITERATIONS: usize = 12;
-        let response = responses(&dct_waves(0));
-        let measured = DMatrix::from_column_slice(SIDE, SIDE, spectrum);
-        let back_scale = ((FREQUENCIES / SIDE) as f64).powi(2);
-        let mut power = DMatrix::repeat(FREQUENCIES, FREQUENCIES, 1.0);
-        for _ in 0..if spectrum == &[1.0; BANDS] { 0 } else { ITERATIONS } {
-            let ratios = measured.component_div(&(&response * &power * response.transpose()));
-            power.component_mul_assign(&(response.transpose() * (ratios * back_scale) * &response));
+    pub fn of_bands(spectrum: &Bands) -> Self {
+        const ITERATIONS: usize = 6;
+        let mut power = Self(DMatrix::repeat(FREQUENCIES, FREQUENCIES, 1.0));
+        if spectrum == &[1.0; BANDS] {
+            return power;
         }
-        Self(power)
+        let response = responses(&dct_waves(bands::SIDE, 0));
+        let back = response.transpose() * (FREQUENCIES / bands::SIDE) as f64;
+        // Stripes come last, so that they keep the slope of the rings that they cross.
+        for step in 0..2 * ITERATIONS {
+            let found =
+                bands::by_band((&response * &power.0 * response.transpose()).iter().copied());
+            let band_of = if step < ITERATIONS { bands::ring_band } else { bands::band };
+            let ratio =
+                |across, down| spectrum[band_of(across, down)] / found[band_of(across, down)];
+            let ratios = DMatrix::from_fn(bands::SIDE, bands::SIDE, ratio);
+            power.0.component_mul_assign(&(&back * ratios * back.transpose()));
+        }
+        Self(&power.0 / power.variance())
     }
 
-    /// `variance` is given a frequency across and one down, in radians per pixel.
-    pub(super) fn from_fn(variance: impl Fn(f64, f64) -> f64) -> Self {
-        let steps: Vec<_> = frequencies(FREQUENCIES).collect();
-        Self(DMatrix::from_fn(FREQUENCIES, FREQUENCIES, |u, v| variance(steps[u], steps[v])))
-    }
-
-    pub(super) fn variance(&self) -> f64 {
+    fn variance(&self) -> f64 {
         self.0.mean()
     }
 
-    /// The spectrum of its 8×8 blocks.
-    pub(super) fn of_bands(&self) -> [f64; BANDS] {
-        let variances = self.variances(&dct_waves(0));
-        std::array::from_fn(|band| variances[band])
+    /// The variance in each band, as a multiple of the whole.
+    fn spectrum(&self) -> Bands {
+        let variances = self.variances(&dct_waves(bands::SIDE, 0)) / self.variance();
+        bands::by_band(variances.iter().copied())
+    }
+
+    /// Between neighbours in a row, and in a column.
+    pub(super) fn correlation(&self) -> [f64; 2] {
+        [self.0.column_mean(), self.0.row_mean_tr()].map(|powers| {
+            let weighted = powers.iter().zip(frequencies(FREQUENCIES)).map(|(p, f)| p * f.cos());
+            weighted.sum::<f64>() / powers.sum()
+        })
     }
 
     /// After the filter conj(H)/(|H|² + ridge), where H is the transform of `psf`.
@@ -115,32 +127,39 @@ fn responses(waves: &[Vec<f64>]) -> DMatrix<f64> {
 }
 
 /// The DCT's waves on an image that has been halved this often by taking means.
-fn dct_waves(halvings: usize) -> Vec<Vec<f64>> {
-    let (synthesis, width) = (BlockDct::new(SIDE, 1).inverse(), 1 << halvings);
+fn dct_waves(length: usize, halvings: usize) -> Vec<Vec<f64>> {
+    let (synthesis, width) = (BlockDct::new(length, 1).inverse(), 1 << halvings);
     let wave = |band| {
-        let taps = synthesis.apply((0..SIDE).map(|index| f64::from(index == band)));
-        (0..SIDE * width).map(|x| taps[x / width] / width as f64).collect()
+        let taps = synthesis.apply((0..length).map(|index| f64::from(index == band)));
+        (0..length * width).map(|x| taps[x / width] / width as f64).collect()
     };
-    (0..SIDE).map(wave).collect()
+    (0..length).map(wave).collect()
 }
 
-/// What the patch filters know of the noise, as shares of its mean variance. In quads: 16 for
-/// each scale of the DCT, one for each level of the Haar transform, and the curve over brightness.
+/// What the denoisers know of the noise.
 #[derive(Debug, Clone)]
 pub(crate) struct BandNoise {
+    /// Shares of the mean variance: 16 quads for each scale of the DCT, and one for each level of
+    /// the Haar transform. Then the doubt in a quad of its own, and the table of the variance.
     pub quads: Vec<[f32; 4]>,
+    pub spectrum: Bands,
+    /// As in [`NoiseModel`].
+    pub tails: f64,
+    pub compression: f64,
+    pub doubt: f64,
     /// The root of the mean variance, normalised.
     pub sigma: f64,
 }
 
 impl BandNoise {
-    pub const HAAR_QUAD: usize = SCALES * BANDS / 4;
-    pub const CURVE_QUAD: usize = Self::HAAR_QUAD + SCALES;
+    pub const HAAR_QUAD: usize = SCALES * SIDE * SIDE / 4;
+    pub const DOUBT_QUAD: usize = Self::HAAR_QUAD + SCALES;
+    pub const VARIANCE_QUAD: usize = Self::DOUBT_QUAD + 1;
 
     pub fn new(model: &NoiseModel, power: &Power) -> Self {
         let mut variances = Vec::new();
         for halvings in 0..SCALES {
-            let bands = power.variances(&dct_waves(halvings));
+            let bands = power.variances(&dct_waves(SIDE, halvings));
             variances.extend(EVEN_FIRST.iter().flat_map(|&u| EVEN_FIRST.map(|v| bands[(u, v)])));
         }
         for level in 0..SCALES {
@@ -157,11 +176,16 @@ impl BandNoise {
         if model.sigma > 0.0 {
             curve = model.variance_after_clipping(CLIPPING_WEIGHT);
             curve.knots.iter_mut().for_each(|knot| {
-                knot.1 = (knot.1 + STRAY_PHOTONS * model.photon.powi(2)) / model.sigma.powi(2)
+                knot.1 = knot.1 / model.sigma.powi(2) + STRAY_PHOTONS * model.excess_kurtosis()
             });
         }
+        let quads = variances.as_chunks().0.iter().copied().chain([[model.doubt() as f32; 4]]);
         Self {
-            quads: variances.as_chunks().0.iter().copied().chain(curve.segments()).collect(),
+            quads: quads.chain(model.places.quads()).chain(curve.segments()).collect(),
+            spectrum: power.spectrum(),
+            tails: model.tails,
+            compression: model.compression,
+            doubt: model.doubt(),
             sigma: model.sigma * power.variance().sqrt(),
         }
     }

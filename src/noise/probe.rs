@@ -3,7 +3,7 @@
 //! See Ramani, Blu and Unser (2008).
 
 use super::NoiseModel;
-use super::bands::BANDS;
+use super::bands::Bands;
 use super::power::{FREQUENCIES, Power};
 use crate::imaging::BlockDct;
 use crate::raster::Rect;
@@ -17,7 +17,7 @@ const PATCH_SIDE: usize = FREQUENCIES;
 /// on the lane that holds it.
 #[derive(Debug)]
 pub(crate) struct Probe {
-    /// [`Probe::SIDE`]² values with the model's spectrum, and then the curve of the variance that
+    /// [`Probe::SIDE`]² values with the model's spectrum, and then the table of the variance that
     /// scales them.
     pub quads: Vec<[f32; 4]>,
     mean_variance: f64,
@@ -38,7 +38,8 @@ impl Probe {
         };
         let mut variance = model.variance_after_clipping(clipping_weight);
         variance.knots.iter_mut().for_each(|knot| knot.1 *= share * share);
-        let quads = pattern.as_chunks().0.iter().copied().chain(variance.segments()).collect();
+        let table = model.places.quads().chain(variance.segments());
+        let quads = pattern.as_chunks().0.iter().copied().chain(table).collect();
         Self { quads, mean_variance: (share * model.sigma).powi(2) }
     }
 
@@ -49,9 +50,9 @@ impl Probe {
     }
 }
 
-fn correlated_pattern(spectrum: &[f64; BANDS], mut sign: impl FnMut() -> f64) -> Vec<f32> {
+fn correlated_pattern(spectrum: &Bands, mut sign: impl FnMut() -> f64) -> Vec<f32> {
     let synthesis = BlockDct::new(PATCH_SIDE, PATCH_SIDE).inverse();
-    let amplitudes = Power::of_blocks(spectrum).0.map(f64::sqrt);
+    let amplitudes = Power::of_bands(spectrum).0.map(f64::sqrt);
     let mut pattern = vec![0.0; Probe::SIDE * Probe::SIDE];
     let square = Rect { left: 0, top: 0, right: Probe::SIDE, bottom: Probe::SIDE };
     for patch in square.pieces(PATCH_SIDE, PATCH_SIDE) {

@@ -12,7 +12,7 @@ use crate::gpu::{Kernel, shader};
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Prior {
-    /// Groups of similar patches, `dct` and `tv`, mixed by the risk estimate
+    /// `network`, groups of similar patches, `dct` and `tv`, mixed by the risk estimate
     #[default]
     Auto,
     /// Total variation: the sum of the gradient's lengths
@@ -37,6 +37,8 @@ pub enum Prior {
     Landweber,
     /// The result of gradient flow for a time of 1/α
     Showalter,
+    /// A small trained network, which is told the noise
+    Network,
 }
 
 /// The basis in which [`Prior::L1`] and [`Prior::ElasticNet`] expect few coefficients.
@@ -57,7 +59,7 @@ impl Prior {
 
     /// The penalty that the iterative solvers use.
     pub(crate) fn resolved(self) -> Self {
-        if matches!(self, Self::Auto | Self::Dct) { Self::Tv } else { self }
+        if matches!(self, Self::Auto | Self::Dct | Self::Network) { Self::Tv } else { self }
     }
 
     pub(crate) fn is_tv(self) -> bool {

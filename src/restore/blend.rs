@@ -11,8 +11,8 @@ use super::trials::RISK_CLIPPING_WEIGHT;
 use super::windows::Windows;
 use crate::lanes::{Batch, Lane, Region};
 use crate::noise::Probe;
-use crate::select::{MixPrior, MixSums, Mixed, Search, Statistics, search};
-use crate::solver::{Goal, Patches, Plan, Solved, Weights};
+use crate::select::{MixPrior, MixSums, Mixed, Search, Statistics, Weights, search};
+use crate::solver::{Denoiser, Goal, Plan, Solved};
 use crate::{Result, Rule};
 
 /// The probe, as a share of the noise. Thresholds and matches change in jumps, which would dominate
@@ -64,7 +64,7 @@ impl<'a> Blend<'a> {
                     wanted.clear();
                 }
             }
-            // Chroma uses luma's groups of patches, so every step solves all channels.
+            // Chroma is denoised together with luma, so every step solves all channels.
             let alpha = |index: usize| {
                 let chosen =
                     searches[index % channels].as_ref().map_or(0.0, |search| search.choice().0);
@@ -138,7 +138,7 @@ impl<'a> Blend<'a> {
     fn prior(&self, channel: usize, pixels: f64) -> MixPrior {
         let noise = &self.job.noise[channel];
         MixPrior {
-            usual_weights: Patches::Mixed.usual_weights(noise, false),
+            usual_weights: Denoiser::Mixed.usual_weights(noise, false),
             variance: noise.sigma.powi(2) * noise.peak(),
             energy: pixels * noise.sigma.powi(2),
             doubt: noise.doubt(),

@@ -27,7 +27,10 @@ impl Options<'_> {
             _ => None,
         };
         let epsilon = self.epsilon.map(|epsilon| ("epsilon", epsilon));
-        for (name, value) in alphas.chain(noise).chain(a_priori).chain(epsilon).chain(target) {
+        let factors = self.strength_factors.into_iter().flatten().map(|f| ("the strength", f));
+        for (name, value) in
+            alphas.chain(factors).chain(noise).chain(a_priori).chain(epsilon).chain(target)
+        {
             check_not_negative(name, value)?;
         }
         if self.max_memory.is_some_and(|cap| cap < MIN_MAX_MEMORY) {
@@ -39,6 +42,7 @@ impl Options<'_> {
 
     fn objection(&self) -> Option<&'static str> {
         let prior = self.wanted_prior();
+        let lacks_penalty = matches!(prior, Prior::Dct | Prior::Network) && self.is_denoising();
         let faults = [
             (
                 self.epsilon.is_some() && prior != Prior::ElasticNet,
@@ -53,21 +57,17 @@ impl Options<'_> {
                 self.repeats.is_some() && prior != Prior::IteratedTikhonov,
                 "repeats belong to iterated-tikhonov",
             ),
+            (self.is_nonnegative && lacks_penalty, "dct and network cannot be kept nonnegative"),
             (
-                self.is_nonnegative && prior == Prior::Dct && self.is_denoising(),
-                "dct cannot be kept nonnegative",
-            ),
-            (
-                prior == Prior::Dct
-                    && self.is_denoising()
-                    && matches!(self.strength, Strength::Rule(Rule::Chi2 | Rule::Ngcv)),
-                "chi2 and ngcv need a penalty, and dct has none",
+                lacks_penalty && matches!(self.strength, Strength::Rule(Rule::Chi2 | Rule::Ngcv)),
+                "chi2 and ngcv need a penalty, and dct and network have none",
             ),
             (
                 self.offset.is_some() && !matches!(self.noise, Noise::Camera { .. }),
                 "an offset needs a gain",
             ),
             (self.offset.is_some_and(|offset| !offset.is_finite()), "the offset must be finite"),
+            (!(0.0..=1.0).contains(&self.grain), "the grain must be from 0 to 1"),
             (self.repeats == Some(0), "repeats must be 1 or more"),
             (
                 self.is_nonnegative && prior.is_filter(),

@@ -8,8 +8,8 @@ use super::trials::{Trial, Trials};
 use super::{ChannelReport, Stage, Strength, Warning};
 use crate::imaging::Channel;
 use crate::select::{Ending, Grid, Search, search};
-use crate::solver::{Goal, Method, Patches};
-use crate::{Error, Prior, Result, Rule};
+use crate::solver::{Denoiser, Goal, Method};
+use crate::{Error, Result, Rule};
 
 /// The share by which an equation may miss on the whole image.
 const EQUATION_TOLERANCE: f64 = 0.005;
@@ -35,6 +35,15 @@ fn alphas(searches: &Searches) -> Vec<f64> {
 impl Job<'_> {
     /// Also returns the solution, if choosing had to find it.
     pub(super) fn choose(&self) -> Result<(Choice, Option<Solution>)> {
+        let (mut choice, solution) = self.choose_by_rule()?;
+        for (channel, report) in choice.reports.iter_mut().enumerate() {
+            report.alpha *= self.strength_factor(channel);
+        }
+        Ok((choice, solution.filter(|_| self.options.strength_factors.is_none())))
+    }
+
+    /// As [`Job::choose`], without the factors on the strength.
+    pub(super) fn choose_by_rule(&self) -> Result<(Choice, Option<Solution>)> {
         if let Some(found) = self.options.findings() {
             return Ok((found.choice.clone(), None));
         }
@@ -52,7 +61,7 @@ impl Job<'_> {
             return Ok((Choice { rule: Some(rule), ..self.fixed(&alphas)? }, None));
         }
         let mut searches = self.start_searches(rule);
-        if rule == Rule::Upre && self.plan.method == Method::Patches(Patches::Mixed) {
+        if rule == Rule::Upre && self.plan.method == Method::Denoiser(Denoiser::Mixed) {
             let blends = Blend::new(self).search(&mut searches)?;
             let mut choice = self.judge(rule, &searches)?;
             for (report, blend) in choice.reports.iter_mut().zip(blends) {
@@ -121,10 +130,6 @@ impl Job<'_> {
                     self.plan.operator.psf.is_some(),
                     self.amplified_scales(channel),
                 );
-                if prior == Prior::Auto {
-                    // Too low a threshold costs far more than too high a one.
-                    grid.guess *= (1.0 + self.noise[channel].doubt()).sqrt();
-                }
                 if rule == Rule::GuardedGcv && !self.noise[channel].is_white() {
                     grid.guard *= CAUTION_WITH_CORRELATION;
                     grid.heeds_risk = true;
@@ -140,7 +145,7 @@ impl Job<'_> {
         let trials = Trials::new(self, rule);
         // These equations can be checked on the whole image without a twin.
         let is_checked = matches!(rule, Rule::Chi2 | Rule::Discrepancy)
-            && (self.plan.is_local() || self.plan.penalty.patches.is_none());
+            && (self.plan.is_local() || self.plan.penalty.denoiser.is_none());
         for _ in 0..if is_checked { MAX_CORRECTIONS } else { 0 } {
             self.search(&trials, searches)?;
             let chosen = self.fixed(&alphas(searches))?.reports;

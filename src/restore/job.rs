@@ -11,10 +11,10 @@ use crate::imaging::Channel;
 use crate::imaging::proxy::wavelet_proxy;
 use crate::io::look_like_colours;
 use crate::lanes::{Lane, Region};
-use crate::noise::{self, BandNoise, Blurred, NoiseModel, Power};
+use crate::noise::{self, BandNoise, NoiseModel, Power};
 use crate::raster::Rect;
 use crate::select::Scales;
-use crate::solver::{Patches, Plan};
+use crate::solver::{Denoiser, Plan};
 use crate::{Channels, Error, Noise, Prior, Result, Rule, View};
 use std::cell::Cell;
 use std::ops::RangeInclusive;
@@ -37,7 +37,7 @@ pub(super) struct Job<'a> {
     pub channels: Vec<Channel>,
     /// One for each channel.
     pub noise: Vec<NoiseModel>,
-    /// The same for the patch filters, if they run.
+    /// The same for the denoiser, if there is one.
     band_noise: Vec<BandNoise>,
     observer: &'a dyn Fn(Progress),
     pub memory_cap: usize,
@@ -111,11 +111,11 @@ impl<'a> Job<'a> {
             |found| found.noise.clone(),
         );
         let of_bands =
-            |model: &NoiseModel| BandNoise::new(model, &Power::of_blocks(&model.spectrum));
+            |model: &NoiseModel| BandNoise::new(model, &Power::of_bands(&model.spectrum));
         Self {
             band_noise: noise
                 .iter()
-                .filter(|_| plan.penalty.patches.is_some())
+                .filter(|_| plan.penalty.denoiser.is_some())
                 .map(of_bands)
                 .collect(),
             engine,
@@ -137,8 +137,9 @@ impl<'a> Job<'a> {
             working: self.input.working,
             is_nonnegative: self.plan.penalty.is_nonnegative,
             channels: self.channels.clone(),
-            noise: self.noise.clone(),
-            choice: self.choose()?.0,
+            // Other images may have other sizes.
+            noise: self.noise.iter().map(NoiseModel::without_places).collect(),
+            choice: self.choose_by_rule()?.0,
         }]))
     }
 
@@ -155,6 +156,8 @@ impl<'a> Job<'a> {
         warnings.extend(rounded);
         warnings.extend((!converged).then_some(Warning::NotConverged));
         warnings.extend((self.input.spikes > 0).then_some(Warning::Spikes(self.input.spikes)));
+        let outliers = input.outliers.len();
+        warnings.extend((outliers > 0).then_some(Warning::Outliers(outliers)));
         self.report(Stage::Solve, 1.0);
         let prior = self.plan.penalty.name();
         Ok(Restored {
@@ -209,34 +212,47 @@ impl<'a> Job<'a> {
         let lane = Lane::new(self.image, region, channel, self.normalised_alpha(index, alpha));
         let split_weights = plan.split_weights(lane.alpha, channel.contrast);
         let domain = domain.unwrap_or(lane.domain);
-        let lane = Lane { domain, split_weights, transfer: self.input.transfer(), ..lane };
-        plan.penalty.patches.map_or(lane, |patches| {
+        let grain = if channel.is_chroma() { 0.0 } else { self.options.grain };
+        let lane = Lane { domain, split_weights, grain, transfer: self.input.transfer(), ..lane };
+        plan.penalty.denoiser.map_or(lane, |denoiser| {
             let noise = &self.band_noise[index];
-            let weights = patches.usual_weights(&self.noise[index], plan.operator.psf.is_some());
+            let weights = denoiser.usual_weights(&self.noise[index], plan.operator.psf.is_some());
             let (alpha, threshold) = match plan.is_local() {
-                true => (Patches::TV_SHARE * lane.alpha, lane.alpha),
-                false => (lane.alpha, Prior::USUAL_THRESHOLD * noise.sigma),
+                true => {
+                    (Denoiser::TV_SHARE * lane.alpha, denoiser.threshold_per_alpha() * lane.alpha)
+                }
+                false => (lane.alpha, self.usual_threshold(index, noise)),
             };
-            let domain = Patches::domain(domain);
+            let domain = Denoiser::domain(domain);
             Lane { domain, alpha, threshold, weights, band_noise: Some(noise), ..lane }
         })
     }
 
-    /// What is left of a channel's noise for the patch filters after deblurring at `alpha`.
+    /// For a denoiser that follows TV, whose α has been searched for instead.
+    pub fn usual_threshold(&self, channel: usize, noise: &BandNoise) -> f64 {
+        self.strength_factor(channel) * Prior::USUAL_THRESHOLD * noise.sigma
+    }
+
+    pub fn strength_factor(&self, channel: usize) -> f64 {
+        let is_chroma = self.channels[channel].is_chroma();
+        self.options.strength_factors.map_or(1.0, |factors| factors[usize::from(is_chroma)])
+    }
+
+    /// What is left of a channel's noise for the denoiser after deblurring at `alpha`.
     pub fn deblurred_noise(&self, channel: usize, alpha: f64) -> Option<BandNoise> {
         let (psf, model) =
-            (self.plan.penalty.patches.and(self.plan.operator.psf)?, &self.noise[channel]);
+            (self.plan.penalty.denoiser.and(self.plan.operator.psf)?, &self.noise[channel]);
         let [_, ridge] = self
             .plan
             .split_weights(self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
-        let noise = BandNoise::new(model, &Power::of_blocks(&model.spectrum).deblurred(psf, ridge));
+        let noise = BandNoise::new(model, &Power::of_bands(&model.spectrum).deblurred(psf, ridge));
         Some(BandNoise {
             sigma: noise.sigma * self.amplified_scales(channel).guard().sqrt(),
             ..noise
         })
     }
 
-    /// How many channels earlier the one is whose groups this channel uses.
+    /// For chroma, how many channels earlier luma is.
     pub fn guide_distance(&self, channel: usize) -> usize {
         if self.channels[channel].is_chroma() { channel } else { 0 }
     }
@@ -256,10 +272,8 @@ impl<'a> Job<'a> {
 
 fn noise_models(input: &Prepared, channels: &[Channel], offset: Option<f64>) -> Vec<NoiseModel> {
     let (plan, sample_type) = (input.plan, input.original.sample_type());
-    let (whole, colour) = (Rect::whole(input.image().shape()), |x, y| input.colour(x, y));
-    let blurred = plan.operator.psf.map(|psf| Blurred { whole, colour: &colour, psf });
     let mut models =
-        noise::models(input.noise, offset, &input.survey, channels, sample_type, blurred);
+        noise::models(input.noise, offset, &input.survey, channels, sample_type, plan.operator.psf);
     for (model, channel) in models.iter_mut().zip(channels).filter(|_| !plan.is_denoising()) {
         // Inverting needs some α, and even a clean image has been rounded.
         let rounding =

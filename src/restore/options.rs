@@ -1,9 +1,9 @@
 //! What a caller can ask for, and the defaults.
 
 use super::calibration::Findings;
-use super::{Cfa, NoData};
+use super::{Cfa, NoData, Outliers};
 use crate::io::{Levels, Metadata, Stack};
-use crate::solver::{Patches, Penalty};
+use crate::solver::{Denoiser, Penalty};
 use crate::{
     APriori, Basis, Border, Calibration, Channels, Image, Noise, Orientation, Prior, Psf, Result,
     Rule, SampleType, Strength, Transfer,
@@ -28,6 +28,10 @@ pub(super) const MIN_MAX_MEMORY: usize = 8 << 20;
 pub struct Options<'a> {
     pub(crate) prior: Option<Prior>,
     pub(crate) strength: Strength,
+    /// For luma and for chroma.
+    pub(super) strength_factors: Option<[f64; 2]>,
+    pub(super) grain: f64,
+    pub(super) outliers: Outliers,
     pub(super) noise: Noise,
     pub(super) offset: Option<f64>,
     pub(super) channels: Channels,
@@ -74,6 +78,21 @@ impl<'a> Options<'a> {
     /// Short for [`Strength::Fixed`] with one α.
     pub fn alpha(self, alpha: f64) -> Self {
         self.strength(Strength::Fixed(vec![alpha]))
+    }
+
+    /// Multiplies α by the first factor, and chroma's α by the second.
+    pub fn strength_factors(self, factors: impl Into<Option<[f64; 2]>>) -> Self {
+        Self { strength_factors: factors.into(), ..self }
+    }
+
+    /// Puts this share, from 0 to 1, of the removed noise back. Chroma stays clean.
+    pub fn grain(self, grain: f64) -> Self {
+        Self { grain, ..self }
+    }
+
+    /// Sets what becomes of hot, cold and impulse pixels.
+    pub fn outliers(self, outliers: Outliers) -> Self {
+        Self { outliers, ..self }
     }
 
     /// States what is known about the noise.
@@ -276,9 +295,7 @@ impl<'a> Options<'a> {
         let epsilon = self.epsilon.unwrap_or(DEFAULT_EPSILON);
         Penalty {
             prior: prior.resolved(),
-            patches: [Patches::Sliding, Patches::Mixed]
-                .into_iter()
-                .find(|kind| kind.prior() == prior),
+            denoiser: Denoiser::ALL.into_iter().find(|kind| kind.prior() == prior),
             basis: self.basis,
             epsilon: if prior == Prior::ElasticNet { epsilon } else { 0.0 },
             repeats: self.repeats.unwrap_or(DEFAULT_REPEATS),

@@ -1,6 +1,7 @@
 //! What a caller is told, during a job and after it.
 
 use super::Missing;
+use crate::select::Weights;
 use crate::{CurvePoint, Image, NoiseReport, Prior, Rule};
 use std::fmt;
 
@@ -56,17 +57,19 @@ pub struct Mix {
     pub smoothed_groups: f64,
     /// Total variation.
     pub tv: f64,
+    /// The trained network.
+    pub network: f64,
 }
 
-impl From<[f64; 4]> for Mix {
-    fn from([dct, groups, smoothed_groups, tv]: [f64; 4]) -> Self {
-        Self { dct, groups, smoothed_groups, tv }
+impl From<Weights> for Mix {
+    fn from([dct, groups, smoothed_groups, tv, network]: Weights) -> Self {
+        Self { dct, groups, smoothed_groups, tv, network }
     }
 }
 
-impl From<Mix> for [f64; 4] {
+impl From<Mix> for Weights {
     fn from(mix: Mix) -> Self {
-        [mix.dct, mix.groups, mix.smoothed_groups, mix.tv]
+        [mix.dct, mix.groups, mix.smoothed_groups, mix.tv, mix.network]
     }
 }
 
@@ -84,6 +87,8 @@ pub enum Warning {
     NoCorner(&'static str),
     /// This many pixels were too sharp to have been blurred, and were filled in as missing.
     Spikes(usize),
+    /// This many samples were hot, cold or hit by an impulse, and took their neighbours' value.
+    Outliers(usize),
     /// The PSF does not explain the image.
     PsfMismatch,
     /// The final solve ran into its limit on iterations.
@@ -109,6 +114,7 @@ impl Warning {
             Self::OptimumAtLimit(_) => "optimum-at-limit",
             Self::NoCorner(_) => "no-corner",
             Self::Spikes(_) => "spikes",
+            Self::Outliers(_) => "outliers",
             Self::PsfMismatch => "psf-mismatch",
             Self::NotConverged => "not-converged",
             Self::Floats => "floats",
@@ -124,6 +130,7 @@ impl Warning {
         for known in list.iter_mut() {
             match (known, self) {
                 (Self::Spikes(count), Self::Spikes(more))
+                | (Self::Outliers(count), Self::Outliers(more))
                 | (Self::Clipped(count), Self::Clipped(more)) => return *count += more,
                 (known, _) if *known == self => return,
                 _ => {}
@@ -154,6 +161,12 @@ impl fmt::Display for Warning {
             ),
             Self::Spikes(count) => {
                 write!(f, "{count} pixel(s) were sharper than the PSF allows, and were filled in")
+            }
+            Self::Outliers(count) => {
+                write!(
+                    f,
+                    "{count} hot, cold or impulse sample(s) were taken as outliers, and replaced"
+                )
             }
             Self::PsfMismatch => write!(
                 f,

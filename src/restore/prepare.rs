@@ -1,10 +1,11 @@
 //! The plan for one image, the image as the solver sees it, and the way back from there.
 
 use super::gaps::Gaps;
+use super::outliers::Replacements;
 use super::rounding::Rounding;
 use super::working::Working;
-use super::{Options, Warning, spikes};
-use crate::raster::{Colour, Orientation, Pixels, Rect, Survey, orientation};
+use super::{Options, Outliers, Warning, spikes};
+use crate::raster::{Orientation, Pixels, Rect, Survey, orientation};
 use crate::solver::{DataTerm, Operator, Penalty, Plan};
 use crate::{Border, Error, Image, Noise, Prior, Psf, Result, SampleType, Shape, Transfer, View};
 
@@ -29,6 +30,7 @@ pub(super) struct Prepared<'a> {
     /// Pixels too sharp to have passed through the PSF.
     pub spikes: usize,
     pub gaps: Gaps,
+    pub outliers: Replacements,
     rounding: Rounding,
     /// Which pixels are to be filled in, in reading order. Empty if none.
     holes: Vec<bool>,
@@ -48,6 +50,9 @@ impl<'a> Prepared<'a> {
         let gaps = Gaps::find(original, options);
         let blanked = gaps.blanked(original);
         let seen = blanked.as_deref().unwrap_or(original);
+        let outliers = Replacements::find(seen, options);
+        let blanked = outliers.applied(seen).or(blanked);
+        let seen = blanked.as_deref().unwrap_or(original);
         let working = match options.findings() {
             Some(found) => found.working,
             None => Working::of(seen, sample_type, transfer, options.is_nonnegative)?,
@@ -56,8 +61,10 @@ impl<'a> Prepared<'a> {
         let rounding = Rounding::new(original, &survey, options);
 
         let mut holes = options.holes(shape)?;
-        let mut spikes =
-            psf.map(|psf| spikes::find(seen, psf, survey.roughness())).unwrap_or_default();
+        let mut spikes = psf
+            .filter(|_| options.outliers != Outliers::Keep)
+            .map(|psf| spikes::find(seen, psf, survey.roughness()))
+            .unwrap_or_default();
         spikes.retain(|&pixel| holes.get(pixel) != Some(&true));
         for &pixel in &spikes {
             holes.resize(shape.pixels(), false);
@@ -104,6 +111,7 @@ impl<'a> Prepared<'a> {
             survey,
             spikes,
             gaps,
+            outliers,
             rounding,
             holes,
             margin,
@@ -118,17 +126,6 @@ impl<'a> Prepared<'a> {
     /// The tone curve that [`Prepared::image`] still has.
     pub fn transfer(&self) -> Transfer {
         if self.copies.is_some() { Transfer::Linear } else { self.working.transfer }
-    }
-
-    /// A pixel's colour in working units, unless it is missing.
-    pub fn colour(&self, x: usize, y: usize) -> Option<Colour> {
-        let colour = self.image().colour(x, y)?;
-        let is_curved = self.transfer() != Transfer::Linear;
-        Some(if is_curved {
-            colour.map(|sample| self.working.forward(sample.into()) as f32)
-        } else {
-            colour
-        })
     }
 
     /// What the rule compares with, in the type of [`Prepared::image`].
@@ -153,7 +150,7 @@ impl<'a> Prepared<'a> {
     /// The samples that a row of `solved` stands for, unrounded.
     pub fn row(&self, solved: &Image, y: usize) -> Vec<f64> {
         let Shape { width, layout, .. } = self.original.shape();
-        let mut row = self.original.row(y);
+        let mut row = self.outliers.in_row(self.original, y);
         let rows = [self.image(), solved].map(|image| image.row(y + self.margin[1]));
         let [before, after] =
             rows.each_ref().map(|row| row.chunks_exact(layout.channels()).skip(self.margin[0]));
@@ -203,11 +200,11 @@ fn penalty(image: &View, survey: &Survey, options: &Options) -> Penalty {
         Some(found) => found.is_nonnegative,
         None => wanted.is_nonnegative || needs_bound(),
     };
-    // The patch filters cannot keep to a bound. On a thin image they run only if asked for by name.
+    // The denoisers cannot keep to a bound. On a thin image they run only if asked for by name.
     let is_thin = image.shape().width.min(image.shape().height) < LEAST_PATCHED_SIDE;
-    let is_named = wanted.name() == Prior::Dct && options.is_denoising();
-    let patches = wanted.patches.filter(|_| !is_nonnegative && (is_named || !is_thin));
-    Penalty { is_nonnegative, patches, ..wanted }
+    let is_named = matches!(wanted.name(), Prior::Dct | Prior::Network) && options.is_denoising();
+    let denoiser = wanted.denoiser.filter(|_| !is_nonnegative && (is_named || !is_thin));
+    Penalty { is_nonnegative, denoiser, ..wanted }
 }
 
 /// Also returns the margin in which a periodic image has to repeat, if the solver cannot wrap it.

@@ -4,13 +4,13 @@ use super::job::Job;
 use super::{ChannelReport, Stage};
 use crate::gpu::Gpu;
 use crate::lanes::{Batch, Download, Lane, Pending, Region, Sums};
-use crate::raster::{QUAD, Rect};
+use crate::raster::Rect;
 use crate::solver::{Method, Solved};
-use crate::{Image, Prior, Result};
+use crate::{Image, Result};
 use std::cmp::Reverse;
 
 /// Tiles stop shrinking here. Without a PSF, such a tile fits under the lowest memory cap.
-const MIN_SIDE: usize = 64;
+const MIN_SIDE: usize = 48;
 
 /// The result, in the type and shape of the prepared image.
 pub(super) struct Solution {
@@ -32,7 +32,9 @@ impl Solution {
         solved: &Solved,
     ) -> Result<Downloads<'a>> {
         self.converged &= solved.converged;
-        let x = batch.store(gpu.record(), &solved.solution, self.bounds)?;
+        let mut work = gpu.record();
+        let x = solved.with_grain(batch, &mut work)?;
+        let x = batch.store(work, &x, self.bounds)?;
         let fit =
             self.fit.as_ref().map(|_| batch.store(gpu.record(), &solved.fit, Batch::UNBOUNDED));
         Ok((x, fit.transpose()?))
@@ -47,9 +49,9 @@ impl Solution {
 impl Job<'_> {
     fn unsolved(&self) -> Solution {
         let has_fit = self.options.keeps_residual && self.plan.operator.psf.is_some();
-        // Patch filters overshoot beside a saturated area, so they are held to the image's range.
+        // Denoisers overshoot beside a saturated area, so they are held to the image's range.
         let bounds = match self.plan.method {
-            Method::Patches(_) => self.image.extremes().map(|value| value as f32),
+            Method::Denoiser(_) => self.image.extremes().map(|value| value as f32),
             _ => Batch::UNBOUNDED,
         };
         let blank = || Image::zeros(self.image.shape(), self.image.sample_type());
@@ -118,9 +120,9 @@ impl Job<'_> {
             let report =
                 |share| self.report(Stage::Solve, (index as f64 + share) / tiles.len() as f64);
             let mut lanes = self.tile_lanes(tile, chosen);
-            for (lane, noise) in lanes.iter_mut().zip(&deblurred) {
+            for (channel, (lane, noise)) in lanes.iter_mut().zip(&deblurred).enumerate() {
                 lane.band_noise = Some(noise);
-                lane.threshold = Prior::USUAL_THRESHOLD * noise.sigma;
+                lane.threshold = self.usual_threshold(channel, noise);
             }
             self.solve(&self.plan, &lanes, report, &mut take)?;
         }
@@ -142,13 +144,14 @@ impl Job<'_> {
         let strongest = (0..chosen.len())
             .map(|c| self.normalised_alpha(c, chosen[c].alpha))
             .fold(0.0, f64::max);
-        let halo = self.plan.halo(strongest);
+        let (halo, step) = (self.plan.halo(strongest), self.plan.tile_step());
         let mut side = whole.width().max(whole.height());
         loop {
             let even =
-                |length: usize| length.div_ceil(length.div_ceil(side)).next_multiple_of(QUAD);
+                |length: usize| length.div_ceil(length.div_ceil(side)).next_multiple_of(step);
             let cores = whole.pieces(even(whole.width()), even(whole.height()));
-            let region = |core| Region::new(self.image, core, halo.min(side / 2));
+            let region =
+                |core| Region::new(self.image, core, halo.min(side / 2).next_multiple_of(step));
             let mut tiles: Vec<_> = cores.map(region).collect();
             // The largest comes first, so that the others can use its device memory.
             tiles.sort_by_key(|tile| Reverse([tile.with_halo.width(), tile.with_halo.height()]));

@@ -1,7 +1,7 @@
 //! The parts of an image on which the search measures, so that it does not grow with the image.
 
 use crate::raster::{Cell, Rect, Survey};
-use crate::solver::{Method, Plan};
+use crate::solver::{Denoiser, Method, Plan};
 use crate::{Rule, View};
 
 /// How one kind of problem is sampled.
@@ -15,25 +15,33 @@ struct Sampling {
     covered_multiple: usize,
     /// The side of the windows that cover such an image.
     covering_side: usize,
+    /// A small image gets several probes, so that df rests on about this many draws.
+    probed_pixels: usize,
 }
 
-const PLAIN: Sampling =
-    Sampling { side: 32, pixels: 48 << 10, covered_multiple: 2, covering_side: 256 };
+const PLAIN: Sampling = Sampling {
+    side: 32,
+    pixels: 48 << 10,
+    covered_multiple: 2,
+    covering_side: 256,
+    probed_pixels: 32 << 10,
+};
 /// With padding for a PSF and a transform, small windows would be mostly margin.
 const PADDED: Sampling =
-    Sampling { side: 96, pixels: 64 << 10, covered_multiple: 3, covering_side: 1024 };
+    Sampling { side: 96, pixels: 64 << 10, covered_multiple: 3, covering_side: 1024, ..PLAIN };
 const PADDED_HALO: usize = 12;
 /// Patches cost more, and need more context.
 const PATCHED: Sampling =
-    Sampling { side: 40, pixels: 22 << 10, covered_multiple: 1, covering_side: 40 };
+    Sampling { side: 40, pixels: 22 << 10, covered_multiple: 1, covering_side: 40, ..PLAIN };
+/// The network costs several times as much again, and the usual strength suits it better.
+const TRAINED: Sampling = Sampling { pixels: 8 << 10, probed_pixels: 6 << 10, ..PATCHED };
 const PATCHED_HALO: usize = 4;
-/// For patches, a large image is sampled at one pixel in this many, up to twice `PLAIN`'s count.
-const PATCHED_SHARE: usize = 16;
+/// For the denoisers, the sample grows with an image beyond this many pixels, up to `MOST_GROWTH` times.
+const GROWTH_PIXELS: usize = 352 << 10;
+const MOST_GROWTH: usize = 4;
 
 /// The other rules are judged against the oracle, so it samples more.
 const ORACLE_PIXELS: usize = 256 << 10;
-/// A small image gets several probes, so that df rests on about this many draws.
-const PROBED_PIXELS: usize = 32 << 10;
 const MAX_PROBES: usize = 16;
 
 pub(super) struct Windows {
@@ -53,10 +61,11 @@ impl Windows {
         let whole = Rect::whole(image.shape());
         let (sampling, fixed_halo, most_probes) = match plan.method {
             Method::Shrinkage | Method::Admm => (PADDED, Some(PADDED_HALO), MAX_PROBES),
-            Method::Patches(_) => {
-                let pixels =
-                    (whole.pixels() / PATCHED_SHARE).clamp(PATCHED.pixels, 2 * PLAIN.pixels);
-                (Sampling { pixels, ..PATCHED }, Some(PATCHED_HALO), 3)
+            Method::Denoiser(denoiser) => {
+                let least = if denoiser == Denoiser::Sliding { PATCHED } else { TRAINED };
+                let pixels = least.pixels * whole.pixels() / GROWTH_PIXELS;
+                let pixels = pixels.clamp(least.pixels, MOST_GROWTH * least.pixels);
+                (Sampling { pixels, ..least }, Some(PATCHED_HALO), 3)
             }
             Method::PrimalDual => (PLAIN, None, MAX_PROBES),
         };
@@ -77,7 +86,7 @@ impl Windows {
         let frames = cores.iter().map(|core| core.grown(PADDED_HALO, whole));
         Self {
             weight,
-            probes: (PROBED_PIXELS / pixels(&cores)).clamp(1, most_probes),
+            probes: (sampling.probed_pixels / pixels(&cores)).clamp(1, most_probes),
             is_whole_image: cores == [whole],
             fixed_halo,
             frame: frames

@@ -61,6 +61,7 @@ impl Grid {
         let (typical, ratio, limits) = match prior {
             Prior::Auto => (Prior::USUAL_THRESHOLD * sigma, 1.2, 1.5 * sigma..=5.5 * sigma),
             Prior::Dct => (Prior::USUAL_THRESHOLD * sigma, 1.25, sigma / 4.0..=8.0 * sigma),
+            Prior::Network => (sigma, 1.15, sigma / 2.0..=2.0 * sigma),
             Prior::Smooth => (10.0 * relative.powi(2), 2.0, 1e-9..=1e4),
             // Past 1, these return the mean.
             Prior::Cutoff | Prior::Landweber => (4.0 * relative.powi(2), 2.0, 1e-9..=1.0),
@@ -89,7 +90,9 @@ impl Grid {
         let negligible = if is_blurred { 5e-5 } else { 5e-4 };
         let growth = match rule {
             _ if rule.needs_whole_path() => Growth::Fixed(-7..=6),
-            _ if is_blurred || prior == Prior::Auto => Growth::Stepwise(-1..=1),
+            _ if is_blurred || matches!(prior, Prior::Auto | Prior::Network) => {
+                Growth::Stepwise(-1..=1)
+            }
             _ => Growth::Stepwise(-2..=1),
         };
         let guard = if is_guarded { scales.guard() } else { 1.0 };

@@ -3,7 +3,13 @@
 //! The risk is measured on a few windows, and the usual choice is seldom far from the best. So
 //! each choice moves only as far as the windows agree.
 
-use nalgebra::{Matrix4, SMatrix, SVector, Vector1, Vector4};
+use nalgebra::{SMatrix, SVector, Vector1};
+
+/// One for each estimate.
+pub(crate) type Weights = [f64; 5];
+pub(crate) const ESTIMATES: usize = size_of::<Weights>() / size_of::<f64>();
+type Vector = SVector<f64, ESTIMATES>;
+type Matrix = SMatrix<f64, ESTIMATES, ESTIMATES>;
 
 /// How far the best weights usually lie from the usual ones, and their sum from 1.
 const WEIGHT_SPREAD: f64 = 0.3;
@@ -15,15 +21,15 @@ const LEAST_SCATTER: f64 = 2.0;
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct MixSums {
     /// ⟨uᵢ, uⱼ⟩
-    pub products: Matrix4<f64>,
+    pub products: Matrix,
     /// ⟨n, uᵢ⟩, from a probe.
-    pub responses: Vector4<f64>,
+    pub responses: Vector,
 }
 
 /// What is known beforehand.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct MixPrior {
-    pub usual_weights: [f64; 4],
+    pub usual_weights: Weights,
     /// Of the noise's strongest band.
     pub variance: f64,
     /// ‖n‖²
@@ -35,7 +41,7 @@ pub(crate) struct MixPrior {
 /// The mix at one strength.
 #[derive(Debug, Clone)]
 pub(crate) struct Mixed {
-    pub weights: [f64; 4],
+    pub weights: Weights,
     /// ‖x − y‖²
     pub residual: f64,
     /// ⟨n, y − x⟩
@@ -49,26 +55,26 @@ impl Mixed {
     /// ‖n − Σwᵢuᵢ‖² is least where products × w = responses. This is the posterior mean of w if
     /// the responses have Gaussian errors. Windows that are alike should follow each other.
     pub fn new(windows: &[MixSums], prior: MixPrior) -> Self {
-        let products: Matrix4<f64> = windows.iter().map(|sums| sums.products).sum();
-        let responses: Vector4<f64> = windows.iter().map(|sums| sums.responses).sum();
-        let usual = Vector4::from(prior.usual_weights);
-        let along_sum = Matrix4::repeat(0.25);
-        let spread = (Matrix4::identity() - along_sum) * WEIGHT_SPREAD.powi(2)
-            + along_sum * SUM_SPREAD.powi(2) / 4.0;
+        let products: Matrix = windows.iter().map(|sums| sums.products).sum();
+        let responses: Vector = windows.iter().map(|sums| sums.responses).sum();
+        let usual = Vector::from(prior.usual_weights);
+        let along_sum = Matrix::repeat(1.0 / ESTIMATES as f64);
+        let spread = (Matrix::identity() - along_sum) * WEIGHT_SPREAD.powi(2)
+            + along_sum * SUM_SPREAD.powi(2) / ESTIMATES as f64;
         let pulls: Vec<_> =
             windows.iter().map(|sums| sums.responses - sums.products * usual).collect();
         // Each estimate lets noise through in other bands and places.
         let passed = responses.map(|removed| (prior.doubt * (prior.energy - removed)).powi(2));
-        let errors = Matrix4::from_diagonal(&passed)
+        let errors = Matrix::from_diagonal(&passed)
             + scatter(&pulls)
             + responses * responses.transpose() * prior.doubt.powi(2)
             + products * (LEAST_SCATTER * prior.variance);
         let mut total = products * spread * products + errors;
         // Estimates may be equal, and the sums come from f32.
-        total += Matrix4::identity() * 1e-9 * total.trace();
+        total += Matrix::identity() * 1e-9 * total.trace();
         let step = total
             .cholesky()
-            .map(|total| spread * products * total.solve(&pulls.iter().sum::<Vector4<f64>>()));
+            .map(|total| spread * products * total.solve(&pulls.iter().sum::<Vector>()));
         let weights = usual + step.unwrap_or_default();
         let risk = |sums: &MixSums| weights.dot(&(sums.products * weights - 2.0 * sums.responses));
         Self {
@@ -104,25 +110,25 @@ fn scatter<const N: usize>(parts: &[SVector<f64, N>]) -> SMatrix<f64, N, N> {
 mod tests {
     use super::*;
 
-    const USUAL: [f64; 4] = [0.25; 4];
+    const USUAL: Weights = [0.2; ESTIMATES];
 
-    fn window(best: [f64; 4]) -> MixSums {
+    fn window(best: Weights) -> MixSums {
         let products =
-            Matrix4::repeat(1.0) + Matrix4::from_diagonal(&Vector4::new(0.1, 0.2, 0.3, 0.4));
-        MixSums { products, responses: products * Vector4::from(best) }
+            Matrix::repeat(1.0) + Matrix::from_diagonal(&Vector::new(0.1, 0.2, 0.3, 0.4, 0.5));
+        MixSums { products, responses: products * Vector::from(best) }
     }
 
     fn mixed(windows: &[MixSums], variance: f64) -> Mixed {
         Mixed::new(windows, MixPrior { usual_weights: USUAL, variance, energy: 0.0, doubt: 0.0 })
     }
 
-    fn distance(mixed: &Mixed, weights: [f64; 4]) -> f64 {
-        (Vector4::from(mixed.weights) - Vector4::from(weights)).norm()
+    fn distance(mixed: &Mixed, weights: Weights) -> f64 {
+        (Vector::from(mixed.weights) - Vector::from(weights)).norm()
     }
 
     #[test]
     fn weights_move_from_the_usual_ones_to_least_squares_as_noise_falls() {
-        let best = [-0.2, 0.9, 0.1, 0.2];
+        let best = [-0.2, 0.6, 0.1, 0.2, 0.3];
         assert!(distance(&mixed(&[window(best); 3], 1e-9), best) < 1e-3);
         assert!(distance(&mixed(&[window(best); 3], 1e4), USUAL) < 1e-3);
         assert_eq!(mixed(&[MixSums::default()], 1.0).weights, USUAL);
@@ -131,7 +137,7 @@ mod tests {
     #[test]
     fn windows_that_disagree_move_nothing() {
         let [one_way, the_other] =
-            [[8.25, -7.75, 0.25, 0.25], [-6.75, 7.25, 0.25, 0.25]].map(window);
+            [[8.2, -7.8, 0.2, 0.2, 0.2], [-6.8, 7.2, 0.2, 0.2, 0.2]].map(window);
         let (torn, agreed) = (mixed(&[one_way, the_other], 1e-9), mixed(&[one_way; 2], 1e-9));
         assert!(distance(&torn, USUAL) < 0.01);
         assert!(agreed.confidence_over(&mixed(&[one_way; 2], 1e4)) > 0.99);

@@ -8,11 +8,11 @@
 //! Almeida and Figueiredo, "Deconvolving images with unknown boundaries using the alternating
 //! direction method of multipliers" (2013).
 
+use super::denoisers::{Denoiser, mix};
 use super::driver::{Outcome, drive};
-use super::patches::{self, Patches};
 use super::splits::{DataSplit, EXTENSION_ALPHA_FACTOR, Phase, PriorSplits, Turn};
 use super::{DataTerm, Goal, Penalty, Plan, Solved, Solver, Tally};
-use crate::gpu::{Gpu, Recording, named, shader};
+use crate::gpu::{Gpu, Plane, Recording, named, shader};
 use crate::lanes::{Batch, Lane, LaneTable, PartialSums};
 use crate::operator::{Blur, Response};
 use crate::{Psf, Result};
@@ -25,7 +25,7 @@ const MAX_ITERATIONS: usize = 1200;
 /// about 1 % of the contrast.
 const TOLERANCE: f64 = 2e-4;
 const TRIAL_TOLERANCE: f64 = 1.5e-3;
-/// Before the patch filters TV may stop early, because they start with an exact step towards the data.
+/// Before a denoiser TV may stop early, because that starts with an exact step towards the data.
 const PILOT_TOLERANCE: f64 = 2.5e-3;
 
 pub(super) struct Admm<'a> {
@@ -96,7 +96,7 @@ impl<'a> Admm<'a> {
         if !(plan.ends_in_filter() && plan.has_all_data()) {
             outcomes = drive(batch, &mut admm, work, report)?;
             work = batch.gpu.record();
-            if plan.ends_in_filter() || plan.penalty.patches.is_some() {
+            if plan.ends_in_filter() || plan.penalty.denoiser.is_some() {
                 admm.hand_over_data(&mut work, Phase::Complete)?;
             }
         }
@@ -107,8 +107,8 @@ impl<'a> Admm<'a> {
         let mut tallies = outcomes.iter().map(tally).collect();
         if let Some(filter) = plan.penalty.prior.filter_number().filter(|_| plan.ends_in_filter()) {
             tallies = admm.filter(work, filter)?;
-        } else if let Some(patches) = plan.penalty.patches {
-            admm.refine(work, patches)?;
+        } else if let Some(denoiser) = plan.penalty.denoiser {
+            admm.refine(work, denoiser)?;
         }
         let [x, fit] = admm.blur.output;
         Ok(Solved {
@@ -133,21 +133,22 @@ impl<'a> Admm<'a> {
     }
 
     /// TV leaves detail in the residual. A step back towards the data returns it, with noise of a
-    /// known spectrum, which the patch filters remove.
-    fn refine(&mut self, mut recording: Recording, patches: Patches) -> Result<()> {
+    /// known spectrum, which the denoiser removes.
+    fn refine(&mut self, mut recording: Recording, denoiser: Denoiser) -> Result<()> {
         let (batch, work) = (self.batch, &mut recording);
         let ridge = |only_blurs: bool| Response {
             source: shader!("shared/ridge_response"),
             parameters: vec![named("only_blurs", u32::from(only_blurs))],
         };
-        let tv = patches::copy(batch, work, &self.blur.output[0])?;
+        let copy = |work: &mut Recording, plane: &Plane| mix::towards(batch, work, [plane; 2], 1.0);
+        let tv = copy(work, &self.blur.output[0])?;
         let mut data = self.blur.input[0].clone();
         if self.plan.operator.psf.is_some() {
-            self.blur.input[1] = patches::copy(batch, work, &tv)?;
+            self.blur.input[1] = copy(work, &tv)?;
             self.blur.solve(work, &batch.table, &ridge(false));
             data = self.blur.output[0].clone();
         }
-        let refined = patches.refine(batch, work, &data, &tv)?;
+        let refined = denoiser.refine(batch, work, &data, tv)?;
         self.blur.input = [work.zero_plane(batch.plane_size())?, refined];
         self.blur.solve(work, &batch.table, &ridge(true));
         recording.submit()
@@ -202,7 +203,7 @@ impl Solver for Admm<'_> {
             Goal::Statistics => TRIAL_TOLERANCE,
             // It is calibrated on TV without holes. Elsewhere the same residual leaves a larger error.
             _ if *data == DataTerm::WithHoles || !penalty.prior.is_tv() => TOLERANCE / 5.0,
-            _ if penalty.patches.is_some() => PILOT_TOLERANCE,
+            _ if penalty.denoiser.is_some() => PILOT_TOLERANCE,
             _ => TOLERANCE,
         };
         // Borders settle last, and a small image is mostly border.

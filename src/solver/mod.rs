@@ -1,23 +1,22 @@
 //! Iterations over a batch of lanes. A solver steps; the driver owns the loop and the stop test.
 
 mod admm;
+mod denoisers;
 mod driver;
-mod patches;
 mod plan;
 mod primal_dual;
 mod shrinkage;
 mod splits;
 
+pub(crate) use denoisers::Denoiser;
 pub(crate) use driver::iterate;
-pub(crate) use patches::{Patches, Weights};
 pub(crate) use plan::{DataTerm, Goal, Method, Operator, Penalty, Plan};
 
 use crate::Prior;
 use crate::Result;
-use crate::gpu::{Plane, Recording};
+use crate::gpu::{Binding, Plane, Recording, shader};
 use crate::lanes::{Batch, Lane, LaneTable, PartialSums, Pending, Sums};
-use crate::select::MixSums;
-use patches::ESTIMATES;
+use crate::select::{ESTIMATES, MixSums};
 
 trait Solver {
     /// The driver gives up after this many steps.
@@ -58,9 +57,21 @@ impl Solved {
         Self { solution: x.clone(), fit: x, tallies: Vec::new(), estimates: None, converged: true }
     }
 
+    /// x, plus each lane's share of y − Ax.
+    pub fn with_grain(&self, batch: &Batch, work: &mut Recording) -> Result<Plane> {
+        if batch.lanes.iter().all(|lane| lane.grain == 0.0) {
+            return Ok(self.solution.clone());
+        }
+        let result = batch.scratch_plane()?;
+        let kernel = batch.strips.kernel("lane_grain", shader!("lane_grain"));
+        let bindings = [&batch.data, &self.solution, &self.fit, &result].map(Binding::from);
+        batch.table.run(work, &kernel, &bindings, &[]);
+        Ok(result)
+    }
+
     /// Each lane's sums against its partner. x must be a mix.
     pub fn measure_mixes<'a>(&self, batch: &Batch<'a>) -> Result<Pending<'a, Vec<MixSums>>> {
-        patches::measure(batch, self.estimates.as_ref().expect("x is a mix"))
+        denoisers::mix::measure(batch, self.estimates.as_ref().expect("x is a mix"))
     }
 
     /// Each lane's sums, against the partner that `partner_distance` gives for its index. They are

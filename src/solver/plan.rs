@@ -1,7 +1,7 @@
 //! What is minimised, ½‖Ax − y‖² + αJ(x), and by which method. Each lane brings its own y and α.
 
 use super::admm::Admm;
-use super::patches::Patches;
+use super::denoisers::Denoiser;
 use super::primal_dual::PrimalDual;
 use super::{Solved, shrinkage};
 use crate::gpu::{Gpu, Recording};
@@ -42,10 +42,10 @@ pub(crate) struct Operator<'a> {
 /// J, with its constants and its bound.
 #[derive(Clone, Copy)]
 pub(crate) struct Penalty {
-    /// Never `Auto` or `Dct`, which are TV with `patches`.
+    /// Never `Auto`, `Network` or `Dct`, which are TV with a `denoiser`.
     pub prior: Prior,
     /// Takes the place of TV in denoising, and otherwise follows it.
-    pub patches: Option<Patches>,
+    pub denoiser: Option<Denoiser>,
     pub basis: Basis,
     /// 0 unless the prior is the elastic net.
     pub epsilon: f64,
@@ -56,8 +56,8 @@ pub(crate) struct Penalty {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Method {
-    /// Denoising with the patch filters. α is their threshold.
-    Patches(Patches),
+    /// Denoising without a penalty. α sets the threshold.
+    Denoiser(Denoiser),
     /// Denoising with TV.
     PrimalDual,
     /// Denoising by one prox in an orthonormal basis.
@@ -93,7 +93,7 @@ impl Operator<'_> {
 impl Penalty {
     /// The prior as the user knows it.
     pub fn name(&self) -> Prior {
-        self.patches.map_or(self.prior, Patches::prior)
+        self.denoiser.map_or(self.prior, Denoiser::prior)
     }
 
     pub fn uses_wavelets(&self) -> bool {
@@ -101,22 +101,22 @@ impl Penalty {
     }
 
     /// A lane's texels and rows are multiples of this.
-    fn size_step(&self) -> usize {
-        match self.patches {
-            Some(_) => Patches::SIZE_STEP,
-            None if self.uses_wavelets() => wavelet::SIZE_STEP,
-            None => 1,
+    fn size_steps(&self) -> [usize; 2] {
+        match self.denoiser {
+            Some(_) => Denoiser::domain([1; 2]),
+            None if self.uses_wavelets() => [wavelet::SIZE_STEP; 2],
+            None => [1; 2],
         }
     }
 }
 
 impl<'a> Plan<'a> {
     pub fn new(data: DataTerm, operator: Operator<'a>, penalty: Penalty) -> Self {
-        let Penalty { prior, patches, is_nonnegative, .. } = penalty;
+        let Penalty { prior, denoiser, is_nonnegative, .. } = penalty;
         let method = match () {
             () if operator.psf.is_some() || data == DataTerm::WithHoles => Method::Admm,
             () if prior.is_tv() && !is_nonnegative && !operator.is_periodic => {
-                patches.map_or(Method::PrimalDual, Method::Patches)
+                denoiser.map_or(Method::PrimalDual, Method::Denoiser)
             }
             () if prior.is_sparse() && !(is_nonnegative && penalty.uses_wavelets()) => {
                 Method::Shrinkage
@@ -126,13 +126,13 @@ impl<'a> Plan<'a> {
         Self { data, operator, penalty, method, goal: Goal::Solution }
     }
 
-    /// The plan on which α is searched for. Patches that follow TV play no part in that, and only a
+    /// The plan on which α is searched for. A denoiser that follows TV plays no part in that, and only a
     /// window that `is_whole` can repeat.
     pub fn for_search(&self, goal: Goal, is_whole: bool) -> Self {
-        let patches = self.penalty.patches.filter(|_| self.method != Method::Admm);
+        let denoiser = self.penalty.denoiser.filter(|_| self.method != Method::Admm);
         let operator =
             Operator { is_periodic: self.operator.is_periodic && is_whole, ..self.operator };
-        Self { goal, ..Self::new(self.data, operator, Penalty { patches, ..self.penalty }) }
+        Self { goal, ..Self::new(self.data, operator, Penalty { denoiser, ..self.penalty }) }
     }
 
     pub fn is_denoising(&self) -> bool {
@@ -142,7 +142,7 @@ impl<'a> Plan<'a> {
     /// Whether it works on the frame alone, without padding or transforms of the whole. Missing
     /// pixels then come back as they were, and α = 0 gives the data.
     pub fn is_local(&self) -> bool {
-        matches!(self.method, Method::Patches(_) | Method::PrimalDual)
+        matches!(self.method, Method::Denoiser(_) | Method::PrimalDual)
     }
 
     /// Whether every pixel of the domain has a sample.
@@ -168,35 +168,40 @@ impl<'a> Plan<'a> {
     /// The context that a tile needs so that no seam shows, in pixels, at this normalised α.
     pub fn halo(&self, alpha: f64) -> usize {
         let of_penalty = match self.method {
-            Method::Patches(_) => Patches::REACH,
+            Method::Denoiser(_) => Denoiser::REACH,
             _ => (LEAST_TV_REACH + TV_REACH_PER_ALPHA * alpha).min(MOST_TV_REACH) as usize,
         };
         // An inverse filter reaches several times as far as its PSF.
         of_penalty + 4 * self.operator.reach().into_iter().fold(0, usize::max)
     }
 
+    /// Tiles start at multiples of this many pixels, so that halving gives each the same grid.
+    pub fn tile_step(&self) -> usize {
+        self.penalty.denoiser.map_or(QUAD, |_| Denoiser::SIZE_STEP)
+    }
+
     /// The bytes of device memory that these lanes need. `None` if they are past its limits.
     pub fn footprint(&self, gpu: &Gpu, lanes: &[Lane]) -> Option<usize> {
         let planes = match self.method {
-            Method::Patches(_) | Method::PrimalDual => PrimalDual::PLANES,
+            Method::Denoiser(_) | Method::PrimalDual => PrimalDual::PLANES,
             Method::Shrinkage => shrinkage::PLANES,
             Method::Admm => Admm::planes(gpu, &self.penalty, lanes)?,
         };
-        match self.penalty.patches {
-            Some(_) => footprint(gpu, lanes, planes + Patches::PLANES, Patches::WIDENING),
+        match self.penalty.denoiser {
+            Some(denoiser) => denoiser.footprint(gpu, lanes, planes),
             None => footprint(gpu, lanes, planes, 1),
         }
     }
 
     /// Whether an image of this size can be solved as periodic just as it is.
     pub fn can_repeat(&self, [width, height]: [usize; 2]) -> bool {
-        let is_fast = |length: usize| {
-            is_fast_length(length) && length.is_multiple_of(self.penalty.size_step())
+        let is_fast = |length: usize, axis: usize| {
+            is_fast_length(length) && length.is_multiple_of(self.penalty.size_steps()[axis])
         };
-        (self.penalty.patches.is_none() || !self.is_denoising())
+        (self.penalty.denoiser.is_none() || !self.is_denoising())
             && width.is_multiple_of(QUAD)
-            && is_fast(width / QUAD)
-            && is_fast(height)
+            && is_fast(width / QUAD, 0)
+            && is_fast(height, 1)
     }
 
     /// The texels and rows on which frames up to this size are solved, if all lanes need the same.
@@ -210,7 +215,7 @@ impl<'a> Plan<'a> {
         let padding =
             operator.reach().map(|reach| 2 * reach + FILTER_PADDING * usize::from(has_tails));
         let least = [(frame[0] + padding[0]).div_ceil(QUAD), frame[1] + padding[1]];
-        Some(least.map(|least| fast_length(least, penalty.size_step())))
+        Some([0, 1].map(|axis| fast_length(least[axis], penalty.size_steps()[axis])))
     }
 
     /// `pending` is work that has to run first, and `report` is told the share done.
@@ -221,7 +226,7 @@ impl<'a> Plan<'a> {
         report: impl Fn(f64),
     ) -> Result<Solved> {
         match self.method {
-            Method::Patches(patches) => patches.denoise(batch, pending, self.goal, report),
+            Method::Denoiser(denoiser) => denoiser.denoise(batch, pending, self.goal, report),
             Method::PrimalDual => PrimalDual::solve(batch, self.penalty.prior, pending, report),
             Method::Shrinkage => shrinkage::solve(batch, &self.penalty, pending),
             Method::Admm => Admm::solve(batch, self, pending, report),

@@ -3,7 +3,7 @@
 //! See Donoho and Johnstone, "Ideal spatial adaptation by wavelet shrinkage" (1994), and Zou and
 //! Hastie, "Regularization and variable selection via the elastic net" (2005).
 
-use super::{Penalty, Solved, Tally, patches};
+use super::{Penalty, Solved, Tally, denoisers};
 use crate::Result;
 use crate::gpu::{Recording, named, shader};
 use crate::lanes::Batch;
@@ -16,7 +16,7 @@ pub(super) fn solve(batch: &Batch, penalty: &Penalty, mut work: Recording) -> Re
     let (x, sums) = (batch.scratch_plane()?, table.strip_sums(gpu)?);
     let (mut values, mut spare) = (batch.data.clone(), None);
     if penalty.uses_wavelets() {
-        values = patches::filled(batch, &mut work, &batch.data, true)?;
+        values = denoisers::filled(batch, &mut work, &batch.data, true)?;
         let spare = spare.insert(batch.scratch_plane()?);
         wavelet::transform(&mut work, *strips, table, [&values, spare, &values], false);
     }

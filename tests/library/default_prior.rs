@@ -1,7 +1,7 @@
 //! The patch filters, and the default that mixes them.
 
 use crate::scenes::*;
-use denoise_image::{add_noise, flux};
+use denoise_image::{Outliers, add_noise, flux};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::Poisson;
@@ -99,7 +99,7 @@ fn a_few_photons_are_smoothed_and_keep_their_mean_as_floats() {
 }
 
 #[test]
-fn a_hot_pixel_stays_and_leaves_no_ring() {
+fn a_hot_pixel_that_is_kept_leaves_no_ring() {
     let input =
         map(&noisy(&map(&camera((96, 96)), F32, |value| 20.0 + value / 4.0), 4.0), U16, |value| {
             value
@@ -111,7 +111,8 @@ fn a_hot_pixel_stays_and_leaves_no_ring() {
         U16,
         |x, y, _| if (x, y) == (41, 50) { 60_000.0 } else { at(x, y, 0) },
     );
-    let [with, without] = [&hot, &input].map(|image| restore(image, &auto()));
+    let [with, without] =
+        [&hot, &input].map(|image| restore(image, &auto().outliers(Outliers::Keep)));
     assert_near(with.channels[0].sigma, without.channels[0].sigma, 0.02);
     for (pixel, (value, expected)) in with.image.values().zip(without.image.values()).enumerate() {
         let expected = if pixel == 50 * 96 + 41 { 60_000.0 } else { expected };

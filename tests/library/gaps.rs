@@ -86,6 +86,8 @@ fn a_photon_counters_flags_are_found_right_below_its_counts() {
         assert_eq!(result.missing.values, [-2.0, -1.0]);
         assert!(input.values().zip(result.image.values()).all(|(a, b)| a.min(0.0) == b.min(0.0)));
     }
+    let hot = with_gaps(&with_gaps(&dead, I16, -1.0, bars[0]), I16, 32767.0, |x, y| x + y == 9);
+    assert_eq!(restore(&hot, &tv()).missing.values, [-2.0, -1.0, 32767.0]);
     assert_eq!(restore(&map(&faint, I16, |value| value - 1.0), &tv()).missing.pixels, 0);
 }
 

@@ -209,7 +209,7 @@ fn detail_that_a_shake_lets_through_does_not_lower_the_estimate() {
 fn a_stated_gain_finds_the_black_level() {
     let light = cells();
     let (at, unit) = (sampler(&light), sampler(&noisy(&map(&light, F32, |_| 0.0), 1.0)));
-    let stated = tv().noise(Noise::Camera { gain: 3.0, read_noise: 2.0 });
+    let stated = tv().alpha(0.0).noise(Noise::Camera { gain: 3.0, read_noise: 2.0 });
     for offset in [0.0, 100.0, 2048.0, -300.0] {
         let sample =
             |x, y, c| offset + at(x, y, c) + (3.0 * at(x, y, c) + 4.0).sqrt() * unit(x, y, c);
@@ -220,4 +220,61 @@ fn a_stated_gain_finds_the_black_level() {
         assert_below((found.noise.offset.unwrap() - offset).abs(), 3.0);
         assert_near(found.sigma, told.sigma, 0.05);
     }
+}
+
+fn found(image: &Image) -> denoise_image::ChannelReport {
+    engine().choose(image, &auto().alpha(0.0)).unwrap().remove(0)
+}
+
+#[test]
+fn lattices_and_speckle_are_not_taken_for_noise() {
+    let lattice = draw((192, 192), Grey, F32, |x, y, _| {
+        let [a, b] = [0.4, 0.4 + std::f64::consts::FRAC_PI_2].map(|turn: f64| {
+            ((x as f64 * turn.cos() + y as f64 * turn.sin()) / 6.7).rem_euclid(1.0) - 0.5
+        });
+        200.0 * (-(a * a + b * b) / 0.065).exp()
+    });
+    let grains = correlated_noise((194, 194), 1.0);
+    let speckle = draw((192, 192), Grey, F32, |x, y, c| {
+        let sprayed = |i: usize| f64::from(grains(x + i % 3, y + i / 3, c) > 0.0);
+        (0..9).map(|i| 12.0 * [1., 2., 1.][i % 3] * [1., 2., 1.][i / 3] * sprayed(i)).sum()
+    });
+    for scene in [lattice, speckle] {
+        // Taking the scene for noise gives ten times as much.
+        assert_below(found(&noisy(&scene, 4.0)).sigma, 6.0);
+    }
+}
+
+#[test]
+fn noise_that_differs_by_place_is_measured_there() {
+    let clean = photo("coins.png", (0, 0), (256, 192));
+    let (at, unit) = (sampler(&clean), sampler(&noisy(&map(&clean, F32, |_| 0.0), 1.0)));
+    let level = |x: usize| if x < 150 { 6.0 } else { 24.0 };
+    let input = draw(size(&clean), Grey, F32, |x, y, c| at(x, y, c) + level(x) * unit(x, y, c));
+    let [least, most] = found(&input).noise.places;
+    assert_near(most / least, 4.0, 0.4);
+    let dct = auto().prior(Prior::Dct);
+    let whole = restore(&input, &dct).image;
+    for left in [0, 176] {
+        let [clean, input, whole] = [&clean, &input, &whole].map(|i| crop(i, (left, 0), (80, 192)));
+        let alone = restore(&input, &dct.clone().sigma(level(left)).alpha(2.7 * level(left))).image;
+        assert_below(loss(&clean, &whole, &alone), 0.4);
+    }
+}
+
+#[test]
+fn stripes_of_rows_are_measured_and_removed() {
+    let clean = draw((160, 96), Grey, F32, |x, y, _| 100.0 + 20.0 * ((x + y) as f64 / 25.0).sin());
+    let rows = sampler(&noisy(&draw((1, 96), Grey, F32, |_, _, _| 0.0), 3.0));
+    let at = sampler(&add_noise(&clean, 6.0, 2).unwrap());
+    let input = draw(size(&clean), Grey, F32, |x, y, c| at(x, y, c) + rows(0, y, 0));
+    let row_means = |image: &Image| {
+        let at = sampler(image);
+        draw((1, 96), Grey, F32, |_, y, _| (0..160).map(|x| at(x, y, 0)).sum::<f64>() / 160.0)
+    };
+    let result = restore(&input, &auto());
+    let [across, down] = result.channels[0].noise.correlation;
+    assert_below(down + 0.05, across);
+    let [before, after] = [&input, &result.image].map(|i| rms(&row_means(&clean), &row_means(i)));
+    assert_below(after, 0.45 * before);
 }

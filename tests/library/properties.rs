@@ -33,7 +33,7 @@ max_shrink_iters: 20,
     fn every_search_gives_finite_numbers_and_the_same_shape(
         input in any_image(),
         rule in select(&[Rule::Upre, Rule::Chi2, Rule::Gcv, Rule::Discrepancy, Rule::Oracle, Rule::Balancing][..]),
-        prior in select(&[Prior::Auto, Prior::Auto, Prior::Dct, Prior::Tv, Prior::TvAniso, Prior::L1, Prior::Smooth, Prior::Tikhonov][..]),
+        prior in select(&[Prior::Auto, Prior::Network, Prior::Dct, Prior::Tv, Prior::TvAniso, Prior::L1, Prior::Smooth, Prior::Tikhonov][..]),
         sigma in select(&[None, Some(0.0), Some(1e-9), Some(8.0), Some(1e40)][..]),
     ) {
         let reference = noisy(&input, 3.0);

@@ -76,6 +76,7 @@ impl Trials<'_> {
         let options = run.options().or_from(metadata).orientation(None).keeps_residual(false);
         options
             .prior(restored.prior)
+            .strength_factors(None)
             .channels(channels)
             .border(border)
             .reference(reference)
@@ -148,7 +149,8 @@ impl Trials<'_> {
 
     /// Whether α is a threshold on patches, and not the weight of a penalty.
     fn is_threshold(&self, run: &Run) -> bool {
-        self.is_denoising(run) && matches!(self.crop.restored.prior, Prior::Auto | Prior::Dct)
+        self.is_denoising(run)
+            && matches!(self.crop.restored.prior, Prior::Auto | Prior::Dct | Prior::Network)
     }
 }
 

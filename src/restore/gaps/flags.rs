@@ -56,10 +56,15 @@ impl Tail {
 }
 
 pub(super) fn find(image: &View) -> Vec<f64> {
+    let mut flags = below_counts(image).unwrap_or_default();
+    flags.extend(standing_apart(image));
+    flags.sort_by(f64::total_cmp);
+    flags.dedup();
+    flags
+}
+
+fn standing_apart(image: &View) -> Vec<f64> {
     let Shape { width, height, layout } = image.shape();
-    if let Some(flags) = below_counts(image) {
-        return flags;
-    }
     if height > SAMPLED_ROWS && width * height > SAMPLED_ABOVE {
         // If the extremes do not stand out from a few rows, they will not from all.
         let rows = (0..SAMPLED_ROWS).flat_map(|step| image.row(step * height / SAMPLED_ROWS));

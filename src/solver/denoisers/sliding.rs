@@ -10,56 +10,54 @@ use crate::lanes::LaneTable;
 use crate::noise::SCALES;
 use crate::raster::QUAD;
 
-pub(super) struct Pyramid<'a> {
-    scales: Scales<'a>,
-    /// The thresholded data, with the low frequencies of each coarser scale.
-    pub pilot: Plane,
-    /// The same, at half the size.
-    coarse: Plane,
+/// A scale is the number of times that the lanes have been halved.
+pub(super) struct Scales<'a> {
+    stage: &'a Stage<'a>,
+    tables: Vec<LaneTable>,
 }
 
-impl<'a> Pyramid<'a> {
-    pub fn new(stage: &'a Stage, work: &mut Recording) -> Result<Self> {
+impl<'a> Scales<'a> {
+    pub fn new(stage: &'a Stage) -> Result<Self> {
         let table = |halvings| stage.batch.halved_table(stage.columns, halvings);
-        let scales = Scales { stage, tables: (0..SCALES).map(table).collect::<Result<_>>()? };
-        let fine = scales.shrink(work, &stage.data, 0, None)?;
-        let halved = scales.halve(work, &stage.data, 1, None)?;
-        let coarse = scales.threshold(work, &halved, 1)?;
-        let pilot = scales.merge(work, &fine, &coarse, 1)?;
-        Ok(Self { scales, pilot, coarse })
+        Ok(Self { stage, tables: (0..SCALES).map(table).collect::<Result<_>>()? })
     }
 
-    pub fn ridge(&self, work: &mut Recording) -> Result<Plane> {
-        self.scales.shrink(work, &self.scales.stage.data, 0, Some(&self.pilot))
+    /// The thresholded data with the low frequencies of each coarser scale, at full and at half size.
+    pub fn thresholded(&self, work: &mut Recording) -> Result<[Plane; 2]> {
+        let fine = self.shrink(work, &self.stage.data, 0, None)?;
+        let halved = self.halve(work, &self.stage.data, 1, None)?;
+        let coarse = self.threshold(work, &halved, 1)?;
+        Ok([self.merge(work, &fine, &coarse, 1)?, coarse])
     }
 
-    pub fn with_coarse_scales(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
-        self.scales.merge(work, estimate, &self.coarse, 1)
+    pub fn ridge(&self, work: &mut Recording, pilot: &Plane) -> Result<Plane> {
+        self.shrink(work, &self.stage.data, 0, Some(pilot))
+    }
+
+    /// `coarse` has half the size.
+    pub fn with_coarse_scales(
+        &self,
+        work: &mut Recording,
+        estimate: &Plane,
+        coarse: &Plane,
+    ) -> Result<Plane> {
+        self.merge(work, estimate, coarse, 1)
     }
 
     /// `estimate` with the data's mean over some 40 pixels. Weights and matches favour quiet
     /// patches, which under photon noise are the dark ones.
     pub fn with_local_means(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
-        let scales = &self.scales;
-        let lost = scales.halve(work, estimate, 1, None)?;
-        let lost = scales.halve(work, &scales.stage.data, 1, Some(&lost))?;
-        let (lost, blurred) = (scales.halve(work, &lost, 2, None)?, scales.plane(2)?);
-        let blur = kernel(scales.stage.columns, "pyramid_blur", shader!("pyramid_blur"));
-        scales.tables[2].run(work, &blur, &[&lost, &blurred].map(Binding::from), &[]);
-        let [texels, rows] = scales.stage.batch.plane_size();
+        let lost = self.halve(work, estimate, 1, None)?;
+        let lost = self.halve(work, &self.stage.data, 1, Some(&lost))?;
+        let (lost, blurred) = (self.halve(work, &lost, 2, None)?, self.plane(2)?);
+        let blur = kernel(self.stage.columns, "pyramid_blur", shader!("pyramid_blur"));
+        self.tables[2].run(work, &blur, &[&lost, &blurred].map(Binding::from), &[]);
+        let [texels, rows] = self.stage.batch.plane_size();
         let zeros = work.zero_plane([texels / 2, rows / 2])?;
-        let excess = scales.take_off(work, &zeros, &blurred, 2)?;
-        scales.take_off(work, estimate, &excess, 1)
+        let excess = self.take_off(work, &zeros, &blurred, 2)?;
+        self.take_off(work, estimate, &excess, 1)
     }
-}
 
-/// A scale is the number of times that the lanes have been halved.
-struct Scales<'a> {
-    stage: &'a Stage<'a>,
-    tables: Vec<LaneTable>,
-}
-
-impl Scales<'_> {
     fn plane(&self, scale: usize) -> Result<Plane> {
         let batch = self.stage.batch;
         batch.gpu.scratch_plane(batch.plane_size().map(|length| length >> scale))

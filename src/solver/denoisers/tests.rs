@@ -1,11 +1,10 @@
 //! Each stage against a plain f64 version that transforms whole patches, one at a time.
 
 use super::*;
-use crate::gpu::Gpu;
 use crate::gpu::tests::both_kinds;
 use crate::imaging::{BlockDct, Channel};
-use crate::lanes::{Lane, Region};
-use crate::noise::{NoiseModel, Power};
+use crate::lanes::Region;
+use crate::noise::{Power, SCALES};
 use crate::operator::tests::{noise_image, run_lane};
 use crate::raster::Rect;
 use crate::{Image, SampleType};
@@ -14,12 +13,12 @@ use nalgebra::DMatrix;
 /// Indexed by (x, y).
 type Picture = DMatrix<f64>;
 
-const SIZE: (usize, usize) = (48, 36);
+const SIZE: (usize, usize) = (48, 32);
 const THRESHOLD: f64 = 2.7;
 const RIDGE: f64 = 0.14 * THRESHOLD * THRESHOLD;
 
-/// The data, the pilot and the ridge, for noise of unit variance on stripes and a disc.
-fn on_device(gpu: &Gpu, patches: Patches) -> [Picture; 3] {
+/// The data, the estimate that guides the ridge, and the ridge, for noise of unit variance on stripes and a disc.
+fn on_device(gpu: &Gpu, denoiser: Denoiser) -> [Picture; 3] {
     let noise = noise_image(SIZE.0, SIZE.1, 1);
     let scene = |(x, y): (usize, usize)| {
         let is_inside = (x as f64 - 30.0).hypot(y as f64 - 15.0) < 9.0;
@@ -29,13 +28,14 @@ fn on_device(gpu: &Gpu, patches: Patches) -> [Picture; 3] {
     let values = whole.positions().map(scene).zip(noise.values()).map(|(a, b)| a + b);
     let image = Image::from_values(noise.shape(), SampleType::F32, values).unwrap();
     let model = NoiseModel::white(1.0);
-    let bands = BandNoise::new(&model, &Power::of_blocks(&model.spectrum));
+    let bands = BandNoise::new(&model, &Power::of_bands(&model.spectrum));
     let lane = Lane::new(&image, Region::new(&image, whole, 0), &Channel::PLAIN, 0.0);
     let lane = Lane { threshold: THRESHOLD, band_noise: Some(&bands), ..lane };
     let planes = run_lane(gpu, lane, |batch, work| {
         let stage = Stage::new(batch, work, &batch.data).unwrap();
-        let [pilot, ridge, _] =
-            patches.estimate(&stage, &Pyramid::new(&stage, work).unwrap(), work).unwrap();
+        let [thresholded, ridge, .., trained] =
+            denoiser.estimates(&stage, &Scales::new(&stage).unwrap(), work, None).unwrap();
+        let pilot = if denoiser == Denoiser::Sliding { thresholded } else { trained };
         [batch.data.clone(), pilot, ridge]
     });
     planes.map(|values| Picture::from_vec(SIZE.0, SIZE.1, values))
@@ -171,7 +171,7 @@ fn assert_agree(device: &Picture, reference: &Picture, data: &Picture) {
 #[test]
 fn the_pilot_and_the_sliding_ridge_match_their_references() {
     for gpu in both_kinds() {
-        let [data, pilot, ridge] = on_device(&gpu, Patches::Sliding);
+        let [data, pilot, ridge] = on_device(&gpu, Denoiser::Sliding);
         assert_agree(&pilot, &pyramid(&data, THRESHOLD, SCALES), &data);
         assert_agree(&ridge, &sliding(&data, &pilot, |c| c * c / (c * c + 0.7 * RIDGE)), &data);
     }
@@ -180,7 +180,45 @@ fn the_pilot_and_the_sliding_ridge_match_their_references() {
 #[test]
 fn the_ridge_over_groups_matches_its_reference() {
     for gpu in both_kinds() {
-        let [data, pilot, ridge] = on_device(&gpu, Patches::Mixed);
+        let [data, pilot, ridge] = on_device(&gpu, Denoiser::Mixed);
         assert_agree(&ridge, &grouped(&data, &pilot), &data);
+    }
+}
+
+/// On the left the mix has erased a pattern, and on the right it has only removed more of the noise.
+#[test]
+fn a_region_falls_back_on_the_untrained_estimate_only_where_the_data_demand_it() {
+    let noise = noise_image(96, 32, 1);
+    let noise_at = |x, y| f64::from(noise.colour(x, y).unwrap()[0]);
+    let pattern = |x: usize, y: usize| if x < 48 { 10.0 * ((x + y) % 2) as f64 - 5.0 } else { 0.0 };
+    let (whole, model) = (Rect::whole(noise.shape()), NoiseModel::white(1.0));
+    // Each keeps a share of the pattern, and the noise of one pixel in so many.
+    let kinds = [(1.0, 1), (0.0, usize::MAX), (1.0, 13)];
+    let [data, mixed, untrained] = kinds.map(|(kept, period)| {
+        let passed = |x: usize, y: usize| f64::from((1 + x + 5 * y).is_multiple_of(period));
+        let values =
+            whole.positions().map(|(x, y)| kept * pattern(x, y) + passed(x, y) * noise_at(x, y));
+        Image::from_values(noise.shape(), SampleType::F32, values).unwrap()
+    });
+    let bands = BandNoise::new(&model, &Power::of_bands(&model.spectrum));
+    let lane = |image| Lane {
+        threshold: THRESHOLD,
+        band_noise: Some(&bands),
+        ..Lane::new(image, Region::new(image, whole, 0), &Channel::PLAIN, 0.0)
+    };
+    let gpu = Gpu::open(None).unwrap();
+    let [mixed, untrained] = [&mixed, &untrained].map(|image| {
+        let lanes = [lane(image)];
+        let (batch, loading) = Batch::load(&gpu, &lanes).unwrap();
+        loading.submit().unwrap();
+        batch.data
+    });
+    let [result] = run_lane(&gpu, lane(&data), |batch, work| {
+        let stage = Stage::new(batch, work, &batch.data).unwrap();
+        [mix::by_region(&stage, work, &mixed, &untrained).unwrap()]
+    });
+    for ((x, y), value) in whole.positions().zip(result) {
+        assert!(x >= 40 || (value - pattern(x, y)).abs() < 2.5, "{value} at {x}, {y}");
+        assert!(x < 56 || value.abs() < 0.01, "{value} at {x}, {y}");
     }
 }

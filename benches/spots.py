@@ -35,7 +35,9 @@ def denoised(counts: Pixels, options: list[str]) -> Pixels:
 def flux_kept(random: np.random.Generator, width: float, options: list[str]) -> list[float]:
     """For each height, within three widths. The background is known."""
     line = np.arange(SPACING // 2, SIDE - SPACING // 2, SPACING)
-    centres = np.array([(y, x) for y in line for x in line]) + random.uniform(-2, 2, (len(line) ** 2, 2))
+    centres = np.array([(y, x) for y in line for x in line]) + random.uniform(
+        -2, 2, (len(line) ** 2, 2)
+    )
     heights = random.choice(HEIGHTS, len(centres))
     down, across = ((np.arange(SIDE) - centres[:, [axis]]) ** 2 for axis in (0, 1))
     peaks = heights * np.sqrt((SKY + READ_NOISE**2) / np.pi) / width
@@ -62,7 +64,9 @@ def main() -> None:
     print("Flux kept, by height: " + "".join(f"{height:>6}σ" for height in HEIGHTS))
     for width in WIDTHS:
         kept = flux_kept(random, width, options)
-        print(f"{f'σ of {width} pixels':22}" + "".join(f"{share:7.2f}" for share in kept), flush=True)
+        print(
+            f"{f'σ of {width} pixels':22}" + "".join(f"{share:7.2f}" for share in kept), flush=True
+        )
     print(f"Peaks in {SIDE}² empty pixels, above these shares of the input's σ: 0.25, 0.5, 1")
     for name, frame in empty_frames(random).items():
         result = denoised(frame, options)

@@ -127,8 +127,7 @@ pub(super) fn pool(
         ..NoiseModel::white(0.0)
     };
     // The error of compression differs from block to block, which is no reason to doubt it.
-    let caution = std::env::var("C").map_or(CAUTION, |c| c.parse().unwrap())
-        * (1.0 - model.compression).powi(2);
+    let caution = CAUTION * (1.0 - model.compression).powi(2);
     for round in 0..ROUNDS {
         model.variance = curve(&by_brightness(&samples, 0.0, |sample| sample.level_under(&model)));
         model.spectrum = spectrum(&samples, &model);

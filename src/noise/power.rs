@@ -1,4 +1,4 @@
-//! The power spectrum of noise, and the variance that it gives each band of the patch filters.
+//! The power spectrum of noise, and the variance that it gives each band of the denoisers.
 
 use super::NoiseModel;
 use super::bands::{self, BANDS, Bands};

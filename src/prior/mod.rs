@@ -54,7 +54,7 @@ pub enum Basis {
 }
 
 impl Prior {
-    /// Of the patch filters, as a multiple of σ.
+    /// Of the denoisers, as a multiple of σ.
     pub(crate) const USUAL_THRESHOLD: f64 = 2.7;
 
     /// The penalty that the iterative solvers use.

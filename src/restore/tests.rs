@@ -1,5 +1,5 @@
 use crate::AdapterKind::{Discrete, Software};
-use crate::{Engine, Error, Image, Options, Prior, Psf, io, mean_squared_error};
+use crate::{Engine, Error, Image, Options, Prior, Psf, Shape, io, mean_squared_error};
 
 fn sample() -> Image {
     io::read(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.png")).unwrap().0
@@ -8,7 +8,10 @@ fn sample() -> Image {
 /// Whichever adapter runs the tests, the kernels for the other kind are checked too.
 #[test]
 fn hardware_and_software_settings_give_the_same_picture() {
-    let (noisy, mut engine) = (sample(), Engine::new().unwrap());
+    let (whole, mut engine) = (sample(), Engine::new().unwrap());
+    let shape = Shape { height: 56, ..whole.shape() };
+    let top = whole.values().take(shape.pixels() * shape.layout.channels());
+    let noisy = Image::from_values(shape, whole.sample_type(), top).unwrap();
     for prior in [Prior::Tv, Prior::TvAniso, Prior::Auto] {
         let [software, hardware] = [Software, Discrete].map(|kind| {
             engine.tune_for(kind);

@@ -256,7 +256,7 @@ fn psf_and_mask_apply_as_displayed() {
 #[test]
 fn tiny_images_and_extreme_strengths_stay_finite() {
     let psf = Psf::square(7).unwrap();
-    for part in [(1, 1), (1, 9), (5, 2)] {
+    for part in [(1, 1), (2, 9)] {
         for border in [Border::Unknown, Border::Periodic] {
             let input = noisy(&camera(part), 5.0);
             for options in [

@@ -120,15 +120,17 @@ impl<T: Sample> Plane<'_, T> {
         let mut padded: Vec<f32> = row(y).skip(channels).take(channels).chain(row(y)).collect();
         padded.extend(row(y).skip(length.saturating_sub(2 * channels)).take(channels));
         let beside = padded.iter().zip(padded.iter().skip(2 * channels));
-        let stands_out =
-            |(((value, (&left, &right)), above), below): (((f32, (&f32, &f32)), f32), f32)| {
-                let steps = [left, right, above, below].map(|other| value - other);
-                let count = |sign: f32| {
-                    steps.iter().map(|step| u8::from(sign * step > least_step)).sum::<u8>()
-                };
-                (count(1.0) >= 3) | (count(-1.0) >= 3)
-            };
-        let flags: Vec<bool> = row(y).zip(beside).zip(above).zip(below).map(stands_out).collect();
+        let stands_out = |steps: [f32; 4]| {
+            let count =
+                |sign: f32| steps.iter().map(|step| u8::from(sign * step > least_step)).sum::<u8>();
+            (count(1.0) >= 3) | (count(-1.0) >= 3)
+        };
+        let steps = row(y).zip(beside).zip(above.zip(below)).map(
+            |((value, (&left, &right)), (above, below))| {
+                [left, right, above, below].map(|other| value - other)
+            },
+        );
+        let flags: Vec<bool> = steps.map(stands_out).collect();
         (y * length..).zip(flags).filter(|pair| pair.1).map(|pair| pair.0)
     }
 

@@ -72,18 +72,16 @@ impl Denoiser {
         if self == Self::Network { Prior::USUAL_THRESHOLD } else { 1.0 }
     }
 
-    /// The weights that serve most images.
+    /// The weights that serve most images. Those for denoising were fitted on scikit-image's sample
+    /// pictures under simulated noise.
     pub fn usual_weights(self, noise: &NoiseModel, follows_tv: bool) -> Weights {
-        if let Ok(w) = std::env::var("W") {
-            let w: Vec<f64> = w.split(',').map(|v| v.parse().unwrap()).collect();
-            return w.try_into().unwrap();
-        }
         match self {
             Self::Sliding => [0.0, 0.5, 0.5, 0.0, 0.0],
             Self::Network => [0.0, 0.0, 0.0, 0.0, 1.0],
-            Self::Mixed if follows_tv => [0.1, 0.35, 0.0, 0.1, 0.45],
-            Self::Mixed if noise.is_white() && noise.is_even() => [0.0, 0.4, 0.0, 0.0, 0.6],
-            Self::Mixed => [0.0, 0.1, 0.1, 0.0, 0.8],
+            Self::Mixed if follows_tv => [0.15, 0.45, 0.0, 0.1, 0.3],
+            Self::Mixed if noise.is_white() && noise.is_even() => [0.02, 0.7, 0.0, 0.0, 0.29],
+            // The members of a group share correlated noise, so the ridge removes less of it.
+            Self::Mixed => [0.15, 0.3, 0.0, 0.0, 0.58],
         }
     }
 

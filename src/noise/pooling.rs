@@ -18,7 +18,7 @@ const ROUNDS: usize = 5;
 const BLOCKS_PER_BIN: usize = 12;
 /// Taking structure for noise does more harm than the reverse. So where even the plainest blocks of a
 /// brightness leave doubt, the logarithm of the variance is lowered by this multiple of that doubt.
-const CAUTION: f64 = 2.0;
+const CAUTION: f64 = 4.0;
 /// This much doubt is usual on a photograph, and changes nothing.
 const HARMLESS_DOUBT: f64 = 0.05;
 /// The line of photon noise goes on to this multiple of the blocks' range of brightness, since things
@@ -126,8 +126,6 @@ pub(super) fn pool(
         compression: pooled(|reading| reading.compression).min(1.0),
         ..NoiseModel::white(0.0)
     };
-    // The error of compression differs from block to block, which is no reason to doubt it.
-    let caution = CAUTION * (1.0 - model.compression).powi(2);
     for round in 0..ROUNDS {
         model.variance = curve(&by_brightness(&samples, 0.0, |sample| sample.level_under(&model)));
         model.spectrum = spectrum(&samples, &model);
@@ -136,6 +134,9 @@ pub(super) fn pool(
         }
     }
 
+    // The error of compression differs from block to block, and the scene hides the strongest bands
+    // of correlated noise. Neither is a reason to doubt that the noise is there.
+    let caution = CAUTION * (1.0 - model.compression).powi(2) / model.peak();
     // Clipping narrows the noise. If that is all that makes it uneven, it is taken as even.
     let unclipped = by_brightness(&samples, caution, |sample| {
         let Level { variance, weight } = sample.level_under(&model);

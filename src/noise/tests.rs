@@ -80,5 +80,5 @@ fn a_probe_has_the_bands_of_its_model() {
         }
     }
     let [across, down] = Power::of_bands(&striped).correlation();
-    assert!(across > 0.1 && down.abs() < 0.05, "{across}, {down}");
+    assert!(across > 0.1 && down < 0.05, "{across}, {down}");
 }

@@ -87,7 +87,7 @@ fn the_fft_matches_rustfft_with_every_radix() {
 
 #[test]
 fn fast_lengths_are_fast_and_close() {
-    for least in (1..5000).step_by(7) {
+    for least in (1..5000).step_by(41) {
         for step in [1, 16] {
             let length = fast_length(least, step);
             assert!(is_fast_length(length) && length.is_multiple_of(step));

@@ -26,6 +26,8 @@ const LONE_SPILL: f64 = 0.05;
 const SOFT_SPILL: f64 = 0.38;
 /// Lone peaks are faults if they outnumber the sharp ones by this factor.
 const LEAST_MAJORITY: usize = 3;
+/// A fault on top of a star has its spill. No more than one in so many is taken to lie there.
+const FAULTS_PER_STAR: usize = 30;
 /// A real peak's spill has to be this many σ for its absence to show.
 const VISIBLE_SPILL: f64 = 2.8;
 /// Noise alone seldom gives a spill of more than this many σ.
@@ -34,6 +36,12 @@ const CHANCE_SPILL: f64 = 1.5;
 const MOST_HOT: f64 = 0.005;
 /// Impulses are in at least this share of the samples at each of the image's extremes.
 const LEAST_IMPULSES: f64 = 0.0005;
+
+/// Noise is never skewed towards the dark. So if lone dark peaks over `LEAST_HEIGHT` are in this share
+/// of the samples, and ten times as many as bright ones, cold pixels reach down into the noise.
+const LEAST_PEPPER: f64 = 0.001;
+/// In σ. Dark peaks from this depth on are then replaced.
+const PEPPER_DEPTH: f64 = 3.5;
 
 /// What becomes of hot, cold and impulse pixels.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
@@ -59,6 +67,7 @@ struct Verdict {
     real_spills: [Option<f64>; 2],
     /// Whether samples are knocked to the image's lowest and highest value.
     has_impulses: bool,
+    has_pepper: bool,
 }
 
 impl Replacements {
@@ -82,7 +91,7 @@ impl Replacements {
         let counted = peaks(step);
         let samples = shape.pixels() * shape.layout.colours() / step;
         let verdict = Verdict::new(&counted, samples, shows_scene(&survey), is_forced);
-        if verdict.real_spills == [None; 2] && !verdict.has_impulses {
+        if verdict.real_spills == [None; 2] && !verdict.has_impulses && !verdict.has_pepper {
             return Self::default();
         }
         let all = if step == 1 { counted } else { peaks(1) };
@@ -125,9 +134,7 @@ impl Replacements {
 impl Verdict {
     fn new(peaks: &[Peak], samples: usize, shows_scene: bool, is_forced: bool) -> Self {
         let high = |side: Side| {
-            let is_high =
-                |peak: &&Peak| peak.sigma > 0.0 && peak.height > COUNTED_HEIGHT * peak.sigma;
-            peaks.iter().filter(move |peak| peak.side == side).filter(is_high)
+            peaks.iter().filter(move |peak| peak.side == side && peak.is_over(COUNTED_HEIGHT))
         };
         let [dark, bright] = Side::BOTH
             .map(|side| high(side).filter(|peak| peak.neighbour_share() < LONE_SPILL).count());
@@ -146,8 +153,9 @@ impl Verdict {
             });
             let mut spills: Vec<_> = real.map(|peak| peak.spill / peak.height).collect();
             spills.sort_by(f64::total_cmp);
-            let spill =
-                spills.get(spills.len() / 2).map_or(SOFT_SPILL, |spill| spill.min(SOFT_SPILL));
+            let is_common = FAULTS_PER_STAR * spills.len() > lone;
+            let typical = spills.get(spills.len() / 2).filter(|_| is_common);
+            let spill = typical.map_or(SOFT_SPILL, |spill| spill.min(SOFT_SPILL));
             (has_faults || is_forced).then_some(spill)
         };
         let has_impulses = Side::BOTH.into_iter().all(|side| {
@@ -155,15 +163,23 @@ impl Verdict {
             impulses as f64 > (LEAST_IMPULSES * samples as f64).max(2.0)
                 && 2 * impulses > high(side).count()
         });
-        Self { real_spills: Side::BOTH.map(real_spill), has_impulses }
+        let [cold, hot] = Side::BOTH.map(|side| {
+            let is_lone =
+                |peak: &&Peak| peak.is_over(LEAST_HEIGHT) && peak.neighbour_share() < LONE_SPILL;
+            peaks.iter().filter(|peak| peak.side == side).filter(is_lone).count()
+        });
+        let has_pepper = cold as f64 > (LEAST_PEPPER * samples as f64).max(5.0) && cold > 10 * hot;
+        Self { real_spills: Side::BOTH.map(real_spill), has_impulses, has_pepper }
     }
 
     fn is_fault(&self, peak: &Peak, is_forced: bool) -> bool {
-        self.real_spills[peak.side as usize].is_some_and(|real| {
-            (peak.sigma > 0.0 || is_forced)
-                && peak.height > LEAST_HEIGHT.max(VISIBLE_SPILL / real) * peak.sigma
-                && peak.spill < (LONE_SPILL * peak.height).max(CHANCE_SPILL * peak.sigma)
-        })
+        let is_pepper = self.has_pepper && peak.side == Side::Dark && peak.is_over(PEPPER_DEPTH);
+        is_pepper
+            || self.real_spills[peak.side as usize].is_some_and(|real| {
+                (peak.sigma > 0.0 || is_forced)
+                    && peak.height > LEAST_HEIGHT.max(VISIBLE_SPILL / real) * peak.sigma
+                    && peak.spill < (LONE_SPILL * peak.height).max(CHANCE_SPILL * peak.sigma)
+            })
     }
 }
 

@@ -134,7 +134,7 @@ fn a_mask_fills_its_zeros() {
             |x, y, c| if x == y { 0.0 } else { at(x, y, c) },
         );
     folder.save("scratched.png", &scratched);
-    folder.succeed("scratched.png --mask scratched.png -o out.png");
+    folder.succeed("scratched.png --mask scratched.png --sigma 0.5 -o out.png");
     assert!(rms(&folder.image("clean.png"), &folder.image("out.png")) < 2.5);
 
     folder.save("black.png", &draw((96, 80), Layout::Grey, SampleType::U8, |_, _, _| 0.0));

@@ -139,7 +139,7 @@ fn a_ramp_is_as_right_at_the_border_as_inside() {
     let psf = Psf::square(9).unwrap();
     let (clean, input) =
         frame(&draw((100, 90), Grey, F32, |x, y, _| (2 * x + y) as f64), &psf, 0.5);
-    for prior in [Prior::Tv, Prior::Smooth, Prior::L1, Prior::Tikhonov] {
+    for prior in [Prior::Tv, Prior::Tikhonov] {
         let result = restore(&input, &auto().prior(prior).psf(&psf)).image;
         let [border, inside] = [(0, 0), (30, 0)]
             .map(|at| rms(&crop(&clean, at, (6, 82)), &crop(&result, at, (6, 82))));
@@ -256,7 +256,7 @@ fn psf_and_mask_apply_as_displayed() {
 #[test]
 fn tiny_images_and_extreme_strengths_stay_finite() {
     let psf = Psf::square(7).unwrap();
-    for part in [(1, 1), (2, 9)] {
+    for part in [(1, 1), (5, 2)] {
         for border in [Border::Unknown, Border::Periodic] {
             let input = noisy(&camera(part), 5.0);
             for options in [

@@ -38,7 +38,7 @@ fn differing(a: &Image, b: &Image, by: f64) -> usize {
 fn hot_and_cold_pixels_go_and_are_counted() {
     let good = map(&noisy(&sky(1.6, 1200.0), 22.0), U16, |value| value);
     let bad = with_faults(&good, 0.01, |value, draw| {
-        value + [-300.0, 300.0, 30_000.0][(3.0 * draw) as usize]
+        value + [-300.0, 300.0, 2000.0, 30_000.0][(4.0 * draw) as usize]
     });
     let (result, faults) = (cleaned(&bad, Outliers::Auto), differing(&good, &bad, 0.0));
     assert_eq!(result.warnings, [Warning::Outliers(differing(&bad, &result.image, 0.0))]);
@@ -91,4 +91,12 @@ fn a_missing_pixel_is_no_outlier_and_the_residual_has_those_that_are() {
         assert!((before == 7.0) == (after == 7.0) && (before - after - removed).abs() < 1e-3);
     }
     assert!(matches!(result.warnings[..], [Warning::Outliers(20..)]));
+}
+
+#[test]
+fn cold_pixels_that_reach_down_into_the_noise_go() {
+    let good = noisy(&sky(1.6, 1200.0), 22.0);
+    let bad = with_faults(&good, 0.04, |value, draw| value - 50.0 - 130.0 * draw);
+    let result = cleaned(&bad, Outliers::Auto).image;
+    assert!(3 * differing(&good, &result, 120.0) < differing(&good, &bad, 120.0));
 }

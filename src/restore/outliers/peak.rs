@@ -11,8 +11,9 @@ const MOST_STEPS: f64 = 1e8;
 const NOISE_REACH: usize = 3;
 /// The median size of a second difference of Gaussian noise, in σ.
 const MEDIAN_BEND: f64 = 1.65;
-/// In σ: how far noise alone lifts the highest of eight samples over the third lowest.
-const CHANCE_LIFT: f64 = 1.9;
+/// In σ: how far noise alone lifts the highest of eight samples over the third lowest. A dark peak is
+/// allowed the most that is likely. A bright one may be a star, and is allowed only the mean.
+const CHANCE_LIFTS: [f64; 2] = [3.0, 1.9];
 /// A sample at an extreme with more equal neighbours than this is part of a plateau.
 const MOST_EQUAL_NEIGHBOURS: usize = 3;
 
@@ -46,9 +47,14 @@ pub(super) struct Peak {
 }
 
 impl Peak {
+    /// Whether there is noise around it, and it is more than so many σ high.
+    pub fn is_over(&self, sigmas: f64) -> bool {
+        self.sigma > 0.0 && self.height > sigmas * self.sigma
+    }
+
     /// The share of its height that its highest neighbour has beyond chance.
     pub fn neighbour_share(&self) -> f64 {
-        (self.highest_neighbour - CHANCE_LIFT * self.sigma) / self.height
+        (self.highest_neighbour - CHANCE_LIFTS[self.side as usize] * self.sigma) / self.height
     }
 }
 

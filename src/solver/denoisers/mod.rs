@@ -79,6 +79,8 @@ impl Denoiser {
             Self::Sliding => [0.0, 0.5, 0.5, 0.0, 0.0],
             Self::Network => [0.0, 0.0, 0.0, 0.0, 1.0],
             Self::Mixed if follows_tv => [0.15, 0.45, 0.0, 0.1, 0.3],
+            // A threshold lets the high peaks of heavy tails through.
+            Self::Mixed if noise.tails > 0.0 && noise.is_white() => [0.0, 0.3, 0.0, 0.0, 0.71],
             Self::Mixed if noise.is_white() && noise.is_even() => [0.02, 0.7, 0.0, 0.0, 0.29],
             // The members of a group share correlated noise, so the ridge removes less of it.
             Self::Mixed => [0.15, 0.3, 0.0, 0.0, 0.58],

@@ -207,7 +207,7 @@ fn a_region_falls_back_on_the_untrained_estimate_only_where_the_data_demand_it()
         ..Lane::new(image, Region::new(image, whole, 0), &Channel::PLAIN, 0.0)
     };
     let gpu = Gpu::open(None).unwrap();
-    let [mixed, untrained] = [&mixed, &untrained].map(|image| {
+    let planes = [&mixed, &untrained].map(|image| {
         let lanes = [lane(image)];
         let (batch, loading) = Batch::load(&gpu, &lanes).unwrap();
         loading.submit().unwrap();
@@ -215,10 +215,13 @@ fn a_region_falls_back_on_the_untrained_estimate_only_where_the_data_demand_it()
     });
     let [result] = run_lane(&gpu, lane(&data), |batch, work| {
         let stage = Stage::new(batch, work, &batch.data).unwrap();
-        [mix::by_region(&stage, work, &mixed, &untrained).unwrap()]
+        [mix::by_region(&stage, work, &planes[0], &planes[1]).unwrap()]
     });
     for ((x, y), value) in whole.positions().zip(result) {
-        assert!(x >= 40 || (value - pattern(x, y)).abs() < 2.5, "{value} at {x}, {y}");
+        assert!(
+            x >= 40 || (value - f64::from(untrained.colour(x, y).unwrap()[0])).abs() < 1.0,
+            "{value} at {x}, {y}"
+        );
         assert!(x < 56 || value.abs() < 0.01, "{value} at {x}, {y}");
     }
 }

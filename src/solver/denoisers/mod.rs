@@ -25,6 +25,9 @@ const CELLS: StripShape = StripShape { quads: 1, max_rows: QUAD, stages: 1 };
 /// estimate alone, those that share its errors would be chosen.
 const MATCHING_SHARE: f32 = 0.4;
 
+/// Weaker tails may be the estimator's error at a high edge, and leave the mix as for Gaussian noise.
+const HEAVY_TAILS: f64 = 0.12;
+
 /// The estimates that are mixed are, in order: the thresholded DCT, a ridge, the ridge with the
 /// DCT's coarse scales, TV, and the network. A denoiser that lacks one has another in its place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,7 +83,9 @@ impl Denoiser {
             Self::Network => [0.0, 0.0, 0.0, 0.0, 1.0],
             Self::Mixed if follows_tv => [0.15, 0.45, 0.0, 0.1, 0.3],
             // A threshold lets the high peaks of heavy tails through.
-            Self::Mixed if noise.tails > 0.0 && noise.is_white() => [0.0, 0.3, 0.0, 0.0, 0.71],
+            Self::Mixed if noise.tails > HEAVY_TAILS && noise.is_white() => {
+                [0.0, 0.3, 0.0, 0.0, 0.71]
+            }
             Self::Mixed if noise.is_white() && noise.is_even() => [0.02, 0.7, 0.0, 0.0, 0.29],
             // The members of a group share correlated noise, so the ridge removes less of it.
             Self::Mixed => [0.15, 0.3, 0.0, 0.0, 0.58],

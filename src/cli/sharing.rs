@@ -63,7 +63,7 @@ impl Shared {
 
 fn kind(run: &Run, series: usize, image: &Image, metadata: &Metadata) -> Kind {
     let transfer = run.psf.as_ref().map(|_| run.args.blur.transfer(metadata));
-    let channels = Some(metadata.channels()).filter(|_| run.args.channels == Channels::Auto);
+    let channels = (run.args.channels == Channels::Auto).then(|| metadata.channels());
     (
         series,
         image.shape().layout,

@@ -12,7 +12,8 @@ pub(super) fn is_linear(profile: &[u8]) -> bool {
 
 fn light_at_half(profile: &[u8]) -> Option<f64> {
     let count = number(profile, TAG_TABLE_OFFSET, 4)?;
-    let mut entries = profile[TAG_TABLE_OFFSET + 4..].chunks_exact(TAG_ENTRY_BYTES).take(count);
+    let mut entries =
+        profile[TAG_TABLE_OFFSET + 4..].as_chunks::<TAG_ENTRY_BYTES>().0.iter().take(count);
     let entry = entries.find(|entry| matches!(&entry[..4], b"gTRC" | b"kTRC"))?;
     let curve = profile.get(number(entry, 4, 4)?..)?;
     let value = |index: usize| number(curve, 12 + 2 * index, 2).map(|value| value as f64);

@@ -141,7 +141,8 @@ pub(super) fn check_size(file: &[u8]) -> Result<(), Cause> {
             frame.data.split_first_chunk().ok_or(TRUNCATED)?;
         let [width, height] = [[x1, x0], [y1, y0]].map(|side| u64::from(u16::from_be_bytes(side)));
         // A channel's second byte has its blocks across and down in each group of blocks.
-        let sampling = || channels.chunks_exact(3).map(|c| [c[1] >> 4, c[1] & 15].map(u64::from));
+        let sampling =
+            || channels.as_chunks::<3>().0.iter().map(|c| [c[1] >> 4, c[1] & 15].map(u64::from));
         let [across, down] = [0, 1].map(|axis| sampling().map(|s| s[axis]).fold(1, u64::max));
         let blocks: u64 =
             sampling().map(|[x, y]| (width * x / across / 8) * (height * y / down / 8)).sum();

@@ -5,9 +5,8 @@
 
 use nalgebra::{SMatrix, SVector, Vector1};
 
-/// One for each estimate.
-pub(crate) type Weights = [f64; 5];
-pub(crate) const ESTIMATES: usize = size_of::<Weights>() / size_of::<f64>();
+pub(crate) const ESTIMATES: usize = 5;
+pub(crate) type Weights = [f64; ESTIMATES];
 type Vector = SVector<f64, ESTIMATES>;
 type Matrix = SMatrix<f64, ESTIMATES, ESTIMATES>;
 

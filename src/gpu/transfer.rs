@@ -6,10 +6,13 @@ use super::resource::Buffer;
 use crate::{Error, Result};
 use bytemuck::Pod;
 use futures_intrusive::channel::shared::oneshot_channel;
+use rayon::prelude::*;
 use wgpu::BufferUsages as Usage;
 
 /// The device copies one chunk while the host fills the next.
 const UPLOAD_CHUNK_BYTES: usize = 16 << 20;
+/// One core copies at least this much.
+const TASK_BYTES: usize = 512 << 10;
 /// Tables up to this size go through `write_buffer`, which saves a submission. Larger ones do not,
 /// because running out of memory in it loses the device.
 const MAX_TABLE_BYTES: usize = 1 << 20;
@@ -81,16 +84,18 @@ impl Gpu {
             let length = UPLOAD_CHUNK_BYTES.min(buffer.bytes - start);
             let staging = self.pooled_buffer(length, Usage::MAP_WRITE | Usage::COPY_SRC)?;
             self.mapped(&staging, wgpu::MapMode::Write, last_use, |slice| {
-                let (mut chunk, mut filled) = (slice.get_mapped_range_mut().ok()?, 0);
-                while filled < length {
+                let mut chunk = slice.get_mapped_range_mut().ok()?;
+                let (mut empty, mut copies) = (chunk.slice(..), Vec::new());
+                while !empty.is_empty() {
                     if rest.is_empty() {
                         rest = parts.next().expect("the parts fill the buffer");
                     }
-                    let piece;
-                    (piece, rest) = rest.split_at(rest.len().min(length - filled));
-                    chunk.slice(filled..filled + piece.len()).copy_from_slice(piece);
-                    filled += piece.len();
+                    let source = rest.split_off(..rest.len().min(empty.len()))?;
+                    copies.push((empty.split_off(..source.len())?, source));
                 }
+                let copies_per_task = copies.len() * TASK_BYTES / length;
+                let copies = copies.into_par_iter().with_min_len(copies_per_task);
+                copies.for_each(|(mut target, source)| target.copy_from_slice(source));
                 Some(())
             })?;
             let mut encoder = self.device.create_command_encoder(&Default::default());

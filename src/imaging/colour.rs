@@ -1,6 +1,6 @@
 //! The change from an image's colours to the normalised channels that are solved.
 
-use crate::raster::{Colour, Survey, View};
+use crate::raster::{Colour, Survey, View, quantile};
 
 /// How the three channels of a colour image are solved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -130,7 +130,7 @@ impl Channel {
             units,
         };
         let has_unused_colour = || {
-            let [low, high] = survey.extremes();
+            let [low, high] = survey.extremes;
             (0..3).any(|c| low[c] == high[c])
         };
         let axes = match mode {
@@ -148,13 +148,13 @@ impl Channel {
             let luma = channels[0].from_colour;
             channels.iter_mut().for_each(|channel| channel.to_guide = luma);
         }
-        let thinned: Vec<_> = survey.thinned().collect();
         for channel in &mut channels {
-            let mut values: Vec<_> = thinned.iter().map(|&colour| channel.value(colour)).collect();
-            values.sort_by(f64::total_cmp);
-            let outermost = values.len() / 200;
-            if let [lowest, .., highest] = values[outermost..values.len() - outermost] {
-                channel.range = highest - lowest;
+            let mut values: Vec<_> = survey.thinned.iter().map(|&c| channel.value(c)).collect();
+            if let [Some(low), Some(high)] =
+                [0.005, 0.995].map(|share| quantile(&mut values, share))
+                && values.len() > 1
+            {
+                channel.range = high - low;
             }
             // The bounds keep out wild values, and constant channels.
             let energy: f64 = values.iter().map(|value| value.powi(2).min(1e8)).sum();

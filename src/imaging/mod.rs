@@ -13,7 +13,7 @@ pub(crate) use colour::{Channel, Units};
 pub(crate) use dct::BlockDct;
 pub use psf::{Psf, PsfNote};
 pub use transfer::Transfer;
-pub(crate) use weights::{Linear, Weights, weights};
+pub(crate) use weights::{Linear, Weights, rectified, weights};
 
 /// What lies beyond the edge of a blurred image.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -59,8 +59,13 @@ impl Linear {
         outputs
     }
 
-    /// With negative outputs set to 0.
     pub fn rectified(&self, inputs: &DMatrix<f32>) -> DMatrix<f32> {
-        self.apply(inputs).map(|value| value.max(0.0))
+        rectified(self.apply(inputs))
     }
+}
+
+/// With negative values set to 0.
+pub(crate) fn rectified(mut values: DMatrix<f32>) -> DMatrix<f32> {
+    values.as_mut_slice().iter_mut().for_each(|value| *value = value.max(0.0));
+    values
 }

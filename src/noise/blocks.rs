@@ -113,13 +113,12 @@ impl Blocks {
         let is_whole = |value: f32| units.sample(value.into()).fract() == 0.0;
         let has_levels = !sample_type.is_float() || survey.colours().flatten().all(is_whole);
         let level = if has_levels { units.unit.recip() as f32 } else { 0.0 };
-        let extremes = survey.extremes();
         let block = |(rect, colours): (Rect, Vec<Colour>)| {
             let [is_drawn, has_plain_line] = plainness(&colours, width, level);
             Block {
                 corner: [rect.left, rect.top],
                 mean: [0, 1, 2].map(|c| mean(colours.iter().map(|colour| colour[c].into())) as f32),
-                clipped_shares: clipped_shares(&colours, extremes),
+                clipped_shares: clipped_shares(&colours, survey.extremes),
                 is_drawn,
                 has_plain_line,
                 colours,
@@ -129,7 +128,7 @@ impl Blocks {
             rects(cell, [width, height], steps).filter_map(|rect| Some((rect, filled(cell, rect)?)))
         };
         let mut all: Vec<_> = survey.cells.par_iter().flat_map_iter(of_cell).map(block).collect();
-        let present = survey.colours().count();
+        let present = survey.present_pixels;
         if present < survey.pixels()
             && ((all.len() * steps[0] * steps[1]) as f64) < LEAST_COVERED * present as f64
         {
@@ -184,15 +183,23 @@ fn filled(cell: &Cell, block: Rect) -> Option<Vec<Colour>> {
         let average = |c: usize| mean(around.iter().map(|colour| colour[c].into())) as f32;
         (!around.is_empty()).then(|| [0, 1, 2].map(average))
     };
-    block.positions().map(|(x, y)| cell.colour(x, y).or_else(|| between(x, y))).collect()
+    let mut colours = Vec::with_capacity(block.pixels());
+    for y in block.rows() {
+        for x in block.left..block.right {
+            colours.push(cell.colour(x, y).or_else(|| between(x, y))?);
+        }
+    }
+    Some(colours)
 }
 
 /// The image's own extremes stand for black and white, so a 12-bit plateau in a 16-bit file
 /// counts too. A colour that never changes is unused, not clipped.
 fn clipped_shares(colours: &[Colour], [low, high]: [Colour; 2]) -> [f64; 3] {
-    let is_clipped =
-        |value: f32, c: usize| low[c] < high[c] && (value == low[c] || value == high[c]);
-    [0, 1, 2].map(|c| mean(colours.iter().map(|colour| is_clipped(colour[c], c).into())))
+    let share = |c: usize| {
+        let is_clipped = |colour: &&Colour| (colour[c] == low[c]) | (colour[c] == high[c]);
+        colours.iter().filter(is_clipped).count() as f64 / colours.len() as f64
+    };
+    [0, 1, 2].map(|c| if low[c] < high[c] { share(c) } else { 0.0 })
 }
 
 /// Whether a block looks drawn, and whether it has a plain line. Noise leaves many neighbours equal,
@@ -206,13 +213,14 @@ fn plainness(colours: &[Colour], width: usize, level: f32) -> [bool; 2] {
     let lines = rows.chain((0..width).map(|x| (x, width, height)));
     let (mut pairs, mut equal, mut straight, mut has_plain_line) = (0, 0, 0, false);
     for (first, step, length) in lines {
-        let change = |i: usize| {
-            [0, 1, 2].map(|c| colours[first + i * step][c] - colours[first + (i - 1) * step][c])
-        };
-        let ties = (1..length).filter(|&i| change(i) == [0.0; 3]).count();
-        straight += (2..length)
-            .filter(|&i| (0..3).all(|c| (change(i)[c] - change(i - 1)[c]).abs() <= range / 500.0))
-            .count();
+        let (mut ties, mut last_change) = (0, [f32::NAN; 3]);
+        for at in (first..).step_by(step).take(length - 1) {
+            let change = [0, 1, 2].map(|c| colours[at + step][c] - colours[at][c]);
+            let are_level = [0, 1, 2].map(|c| (change[c] - last_change[c]).abs() <= range / 500.0);
+            ties += usize::from(change.map(|change| change == 0.0) == [true; 3]);
+            straight += usize::from(are_level == [true; 3]);
+            last_change = change;
+        }
         pairs += length - 1;
         equal += ties;
         has_plain_line |= length >= 8 && ties == length - 1;

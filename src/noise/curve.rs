@@ -55,8 +55,9 @@ pub(super) fn bins<T>(sorted: &[T], least: usize, brightness: impl Fn(&T) -> f64
     bins
 }
 
+/// 0 if there are no values. The compiler may add them in vector lanes.
 pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) =
-        values.into_iter().fold((0.0, 0.0), |(sum, n), value| (sum + value, n + 1.0));
-    sum / f64::max(count, 1.0)
+    let add = |(sum, count): (f64, usize), value| (sum.algebraic_add(value), count + 1);
+    let (sum, count) = values.into_iter().fold((0.0, 0), add);
+    sum / count.max(1) as f64
 }

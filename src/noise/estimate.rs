@@ -122,7 +122,7 @@ fn of_camera(
     channel: &Channel,
     [gain, read_noise, offset]: [f64; 3],
 ) -> NoiseModel {
-    let [darkest, brightest] = survey.extremes().map(|colour| channel.guide(colour));
+    let [darkest, brightest] = survey.extremes.map(|colour| channel.guide(colour));
     let knot = |x: f64| {
         let variance = gain * (channel.brightness(x) - offset) + read_noise.powi(2);
         (x, (variance / channel.scale.powi(2)).min(MAX_SIGMA * MAX_SIGMA))

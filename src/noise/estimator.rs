@@ -5,12 +5,15 @@
 //! So a block full of texture learns the noise from plainer ones.
 
 use super::bands::{BANDS, Bands};
-use crate::imaging::{Linear, Weights, weights};
+use crate::imaging::{Linear, Weights, rectified, weights};
 use nalgebra::DMatrix;
+use rayon::prelude::*;
 use std::array::from_fn;
 use std::sync::LazyLock;
 
 const BRIGHTNESS_BINS: usize = 5;
+/// The blocks of one task.
+const LOT: usize = 48;
 const MOST_SCORE: f32 = 6.0;
 /// Part of every predicted error, as in training.
 const LEAST_ERROR: f64 = 0.03;
@@ -32,7 +35,7 @@ pub(super) struct Reading {
 pub(super) fn read(features: &DMatrix<f32>, reference: f64) -> Vec<Reading> {
     let answers = ESTIMATOR.answer(features);
     let reading = |block: usize| {
-        let answer = |row: usize| f64::from(answers[(row, block)]);
+        let answer = |row: usize| f64::from(answers[block / LOT][(row, block % LOT)]);
         // A plain block holds nothing but noise, so its own energy is the answer.
         let variance = |band: usize| {
             let (guess, own) = (answer(band), 2.0 * f64::from(features[(band, block)]));
@@ -45,7 +48,7 @@ pub(super) fn read(features: &DMatrix<f32>, reference: f64) -> Vec<Reading> {
             compression: answer(3 * BANDS + 1),
         }
     };
-    (0..features.ncols()).map(reading).collect()
+    (0..features.ncols()).into_par_iter().with_min_len(LOT).map(reading).collect()
 }
 
 struct Estimator {
@@ -77,32 +80,58 @@ impl Estimator {
         Self { head, first, exchanges: from_fn(exchange), last, tail }
     }
 
-    fn answer(&self, features: &DMatrix<f32>) -> DMatrix<f32> {
-        // The last feature is the block's rank by brightness.
-        let tents = DMatrix::from_fn(features.ncols(), BRIGHTNESS_BINS, |block, bin| {
-            let place = features[(features.nrows() - 1, block)] * (BRIGHTNESS_BINS - 1) as f32;
-            (1.0 - (place - bin as f32).abs()).max(0.0)
-        });
-        let state = self.first.apply(&self.head.rectified(features));
-        let state = self.exchanges.iter().fold(state, |state, step| step.apply(state, &tents));
-        self.tail.apply(&self.last.rectified(&state))
+    /// One matrix for each lot.
+    fn answer(&self, features: &DMatrix<f32>) -> Vec<DMatrix<f32>> {
+        let start = |values: &[f32]| {
+            let rows = features.nrows();
+            let features = DMatrix::from_column_slice(rows, values.len() / rows, values);
+            // The last feature is the block's rank by brightness.
+            let tents = DMatrix::from_fn(features.ncols(), BRIGHTNESS_BINS, |block, bin| {
+                let place = features[(rows - 1, block)] * (BRIGHTNESS_BINS - 1) as f32;
+                (1.0 - (place - bin as f32).abs()).max(0.0)
+            });
+            Lot { state: self.first.apply(&self.head.rectified(&features)), tents }
+        };
+        let mut lots: Vec<_> =
+            features.as_slice().par_chunks(LOT * features.nrows()).map(start).collect();
+        self.exchanges.iter().for_each(|exchange| exchange.apply(&mut lots));
+        lots.par_iter().map(|lot| self.tail.apply(&self.last.rectified(&lot.state))).collect()
     }
 }
 
+/// Some of the blocks.
+struct Lot {
+    /// One block to a column.
+    state: DMatrix<f32>,
+    /// Each block's share in each bin of brightness.
+    tents: DMatrix<f32>,
+}
+
 impl Exchange {
-    /// `tents` has each block's share in each bin of brightness.
-    fn apply(&self, state: DMatrix<f32>, tents: &DMatrix<f32>) -> DMatrix<f32> {
-        let scores =
-            self.scores.apply(&state).map(|s| (MOST_SCORE * (s / MOST_SCORE).tanh()).exp());
-        let rows_of_a_score = state.nrows() / scores.nrows();
-        let weights = scores.iter().flat_map(|&score| std::iter::repeat_n(score, rows_of_a_score));
-        let weights = DMatrix::from_vec(state.nrows(), state.ncols(), weights.collect());
-        let sums = weights.component_mul(&state) * tents;
-        let totals = (weights * tents).add_scalar(1e-6);
+    fn apply(&self, lots: &mut [Lot]) {
+        let told: Vec<_> = lots.par_iter().map(|lot| self.told_by(lot)).collect();
+        let [sums, totals] =
+            [0, 1].map(|part| told.iter().map(|told| &told[part]).sum::<DMatrix<_>>());
+        let totals = totals.add_scalar(1e-6);
         let of_all = &self.all * sums.column_sum().component_div(&totals.column_sum());
         let mut heard = &self.alike * sums.component_div(&totals);
         heard.column_iter_mut().for_each(|mut bin| bin += &of_all);
-        let change = (self.own.apply(&state) + heard * tents.transpose()).map(|v| v.max(0.0));
-        state + self.out.apply(&change)
+        lots.par_iter_mut().for_each(|Lot { state, tents }| {
+            let change = rectified(self.own.apply(state) + &heard * tents.transpose());
+            *state += self.out.apply(&change);
+        });
+    }
+
+    /// For each bin: the weighted sum of the states, and the sum of the weights.
+    fn told_by(&self, Lot { state, tents }: &Lot) -> [DMatrix<f32>; 2] {
+        let scores = self.scores.apply(state).map(|s| (MOST_SCORE * (s / MOST_SCORE).tanh()).exp());
+        let rows_of_a_score = state.nrows() / scores.nrows();
+        let mut weighted = state.clone();
+        for (rows, score) in weighted.as_mut_slice().chunks_mut(rows_of_a_score).zip(&scores) {
+            rows.iter_mut().for_each(|value| *value *= score);
+        }
+        let totals = scores * tents;
+        let total = |row, bin| totals[(row / rows_of_a_score, bin)];
+        [weighted * tents, DMatrix::from_fn(state.nrows(), BRIGHTNESS_BINS, total)]
     }
 }

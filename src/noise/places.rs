@@ -2,6 +2,7 @@
 
 use super::bands::SIDE;
 use super::curve::mean;
+use crate::raster::median;
 use rayon::prelude::*;
 
 /// A place takes the median of this many blocks, which keeps a sharp border sharp.
@@ -101,11 +102,13 @@ impl Places {
 /// The median of the nearest blocks that are at least `least` pixels away, if there are enough.
 fn around(blocks: &[Placed], place: [f64; 2], least: f64) -> Option<f64> {
     let distance = |at: [f64; 2]| (at[0] - place[0]).powi(2) + (at[1] - place[1]).powi(2);
-    let others = blocks.iter().map(|&(at, level)| (distance(at), level));
-    let mut others: Vec<_> = others.filter(|other| other.0 >= least * least).collect();
-    (others.len() >= NEAREST).then(|| {
-        others.select_nth_unstable_by(NEAREST - 1, |a, b| a.0.total_cmp(&b.0));
-        others[..NEAREST].sort_by(|a, b| a.1.total_cmp(&b.1));
-        others[NEAREST / 2].1
-    })
+    // By rising distance.
+    let mut nearest = [(f64::INFINITY, 0.0); NEAREST];
+    for &(at, level) in blocks {
+        if (least * least..nearest[NEAREST - 1].0).contains(&distance(at)) {
+            nearest[NEAREST - 1] = (distance(at), level);
+            nearest.sort_by(|a, b| a.0.total_cmp(&b.0));
+        }
+    }
+    median(nearest.map(|pair| pair.1)).filter(|_| nearest[NEAREST - 1].0.is_finite())
 }

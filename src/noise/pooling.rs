@@ -12,6 +12,8 @@ use super::estimator::Reading;
 use super::places::Places;
 use super::power::CLIPPING_WEIGHT;
 use crate::imaging::Channel;
+use crate::raster::quantile;
+use rayon::prelude::*;
 use std::array::from_fn;
 
 const ROUNDS: usize = 5;
@@ -19,6 +21,7 @@ const BLOCKS_PER_BIN: usize = 12;
 /// Taking structure for noise does more harm than the reverse. So where even the plainest blocks of a
 /// brightness leave doubt, the logarithm of the variance is lowered by this multiple of that doubt.
 const CAUTION: f64 = 4.0;
+const PLAINEST_SHARE: f64 = 0.2;
 /// This much doubt is usual on a photograph, and changes nothing.
 const HARMLESS_DOUBT: f64 = 0.05;
 /// The line of photon noise goes on to this multiple of the blocks' range of brightness, since things
@@ -61,7 +64,7 @@ impl Level {
 
     /// A mean that a few wild levels cannot move far.
     fn robust_mean(mut levels: Vec<Self>) -> Self {
-        levels.sort_by(|a, b| a.variance.total_cmp(&b.variance));
+        levels.sort_unstable_by(|a, b| a.variance.total_cmp(&b.variance));
         let mut left = levels.iter().map(|level| level.weight).sum::<f64>() / 2.0;
         let median = levels.iter().find(|level| {
             left -= level.weight;
@@ -216,8 +219,8 @@ fn by_brightness(
         let brightness: f64 = bin.iter().zip(&levels).map(|(s, l)| s.brightness * l.weight).sum();
         let Level { variance, weight } = Level::robust_mean(levels);
         let mut doubts: Vec<_> = bin.iter().map(|sample| sample.doubt).collect();
-        doubts.sort_by(f64::total_cmp);
-        let lowered = caution * (doubts[doubts.len() / 5] - HARMLESS_DOUBT).max(0.0);
+        let doubt = quantile(&mut doubts, PLAINEST_SHARE).unwrap_or(0.0);
+        let lowered = caution * (doubt - HARMLESS_DOUBT).max(0.0);
         let lowered = Level {
             variance: variance * (-lowered).exp(),
             weight: weight / (1.0 + weight * lowered * lowered),
@@ -234,10 +237,11 @@ fn curve(bins: &[(f64, Level)]) -> Curve {
 fn spectrum(samples: &[Sample], model: &NoiseModel) -> Bands {
     let expected = |s: &Sample| model.variance.at(s.brightness) * model.places.at(s.block.centre());
     let expected: Vec<_> = samples.iter().map(expected).collect();
-    let levels: [Level; BANDS] = from_fn(|band| {
+    let level = |band| {
         Level::robust_mean(samples.iter().zip(&expected).map(|(s, &e)| s.band(band, e)).collect())
-    });
-    let variances = levels.map(|level| level.variance);
+    };
+    let levels: Vec<_> = (0..BANDS).into_par_iter().map(level).collect();
+    let variances: Bands = from_fn(|band| levels[band].variance);
     let variance = total(&variances);
     // The scene hides most of the lowest band.
     let tolerance = |band| WHITE_TOLERANCE * if band == LOWEST { 2.0 } else { 1.0 };

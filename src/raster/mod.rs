@@ -3,6 +3,7 @@
 mod conversion;
 mod image;
 pub(crate) mod orientation;
+mod quantile;
 mod rect;
 mod samples;
 mod shape;
@@ -12,6 +13,7 @@ mod survey;
 pub(crate) use self::image::Colour;
 pub use self::image::{Image, View};
 pub use orientation::Orientation;
+pub(crate) use quantile::{median, quantile};
 pub(crate) use rect::{QUAD, Rect};
 pub use samples::{Sample, SampleType, Samples};
 pub(crate) use samples::{with_samples, with_values};

@@ -1,7 +1,8 @@
 //! A sample of an image, of bounded size, from which the host takes all its statistics.
 
 use super::image::Colour;
-use super::{Rect, View};
+use super::{Rect, View, median, quantile};
+use nalgebra::Vector3;
 use rayon::prelude::*;
 
 /// Pixels along a cell's side.
@@ -9,6 +10,7 @@ const CELL_SIDE: usize = 32;
 /// Cells start half a JPEG block off the corner. In step with such blocks, they would miss the
 /// noise that compression leaves at their edges.
 const GRID_SHIFT: usize = 4;
+const THINNED_PIXELS: usize = 7000;
 const SURVEYED_PIXELS: usize = 256 * CELL_SIDE * CELL_SIDE;
 
 /// Cells spread evenly over the parts of the image that are neither blank nor missing.
@@ -16,6 +18,12 @@ pub(crate) struct Survey {
     pub cells: Vec<Cell>,
     /// An estimate of the pixels in all such cells, surveyed or not. 0 if every cell is blank.
     pub varied_pixels: f64,
+    /// A few thousand of the colours, which is plenty for a median.
+    pub thinned: Vec<Colour>,
+    /// The lowest and the highest value of each colour.
+    pub extremes: [Colour; 2],
+    /// The cells' pixels that are not missing.
+    pub present_pixels: usize,
 }
 
 pub(crate) struct Cell {
@@ -53,11 +61,16 @@ impl Survey {
         let (mut visited_pixels, mut varied_pixels, mut blank_pixels) = (0, 0, 0);
         let grid =
             Rect { right: whole.right + GRID_SHIFT, bottom: whole.bottom + GRID_SHIFT, ..whole };
-        for index in scattered(grid.piece_count(CELL_SIDE, CELL_SIDE)) {
+        let read = |index| {
             let Rect { left, top, right, bottom } = grid.piece(CELL_SIDE, CELL_SIDE, index);
             let [left, top, right, bottom] =
                 [left, top, right, bottom].map(|edge| edge.saturating_sub(GRID_SHIFT));
-            let cell = Cell::read(image, Rect { left, top, right, bottom });
+            Cell::read(image, Rect { left, top, right, bottom })
+        };
+        // Cells are read on all cores, in lots that mostly fill the budget.
+        let order: Vec<_> = scattered(grid.piece_count(CELL_SIDE, CELL_SIDE)).collect();
+        let lots = order.chunks(budget / CELL_SIDE.pow(2) * 9 / 8 + 1);
+        for cell in lots.flat_map(|lot| lot.par_iter().copied().map(read).collect::<Vec<_>>()) {
             visited_pixels += cell.rect.pixels();
             let Some(first) = cell.colours().next() else { continue };
             if cell.colours().any(|colour| colour != first) {
@@ -71,9 +84,30 @@ impl Survey {
                 break;
             }
         }
+        let cells = if varied.is_empty() { blank } else { varied };
+        Self::new(cells, varied_pixels as f64 / visited_pixels as f64 * whole.pixels() as f64)
+    }
+
+    fn new(cells: Vec<Cell>, varied_pixels: f64) -> Self {
+        const NONE: [Colour; 2] = [[f32::MAX; 3], [f32::MIN; 3]];
+        let widen = |[low, high]: [Colour; 2], [lower, higher]: [Colour; 2]| {
+            [[0, 1, 2].map(|c| low[c].min(lower[c])), [0, 1, 2].map(|c| high[c].max(higher[c]))]
+        };
+        let step =
+            (cells.iter().map(|cell| cell.rect.pixels()).sum::<usize>() / THINNED_PIXELS) | 1;
+        let summarise = |(index, cell): (usize, &Cell)| {
+            let present = cell.colours().count();
+            let thinned: Vec<_> =
+                cell.colours().skip(index % step.min(present)).step_by(step).collect();
+            (thinned, cell.colours().map(|colour| [colour; 2]).fold(NONE, widen), present)
+        };
+        let parts: Vec<_> = cells.par_iter().enumerate().map(summarise).collect();
         Self {
-            cells: if varied.is_empty() { blank } else { varied },
-            varied_pixels: varied_pixels as f64 / visited_pixels as f64 * whole.pixels() as f64,
+            varied_pixels,
+            thinned: parts.iter().flat_map(|part| &part.0).copied().collect(),
+            extremes: parts.iter().map(|part| part.1).fold(NONE, widen),
+            present_pixels: parts.iter().map(|part| part.2).sum(),
+            cells,
         }
     }
 
@@ -82,7 +116,7 @@ impl Survey {
         let colours =
             self.cells.par_iter_mut().flat_map_iter(|cell| cell.colours.iter_mut().flatten());
         colours.for_each(|colour| *colour = colour.map(&change));
-        self
+        Self::new(self.cells, self.varied_pixels)
     }
 
     /// In its cells, missing or not.
@@ -94,17 +128,10 @@ impl Survey {
         self.cells.iter().flat_map(Cell::colours)
     }
 
-    /// A few thousand of the colours, which is plenty for a median.
-    pub fn thinned(&self) -> impl Iterator<Item = Colour> {
-        self.colours().step_by((self.pixels() / 7000) | 1)
-    }
-
     /// The values under which these shares of the samples lie.
     pub fn quantiles<const N: usize>(&self, shares: [f64; N]) -> [f64; N] {
-        let mut values: Vec<_> = self.thinned().flatten().collect();
-        values.sort_by(f32::total_cmp);
-        let at = |share: f64| values.get((share * values.len() as f64) as usize).copied();
-        shares.map(|share| at(share).unwrap_or(0.0).into())
+        let mut values: Vec<_> = self.thinned.as_flattened().iter().map(|&v| v.into()).collect();
+        shares.map(|share| quantile(&mut values, share).unwrap_or(0.0))
     }
 
     /// Whether it consists of plain areas, as labels and masks do. Noise, even of single photons,
@@ -113,28 +140,27 @@ impl Survey {
         const MOST_ON_OUTLINES: f64 = 0.6;
         const MOST_LONE: f64 = 0.02;
         const CELLS: usize = 64;
-        let (mut pixels, mut on_outlines, mut lone) = (0.0, 0.0, 0.0);
-        for cell in self.cells.iter().take(CELLS) {
+        let count = |cell: &Cell| {
             let Rect { left, top, right, bottom } = cell.rect;
-            for (x, y) in
-                (Rect { left: left + 1, top: top + 1, right: right - 1, bottom: bottom - 1 })
-                    .positions()
-            {
-                let Some(colour) = cell.colour(x, y) else { continue };
+            let inner = Rect { left: left + 1, top: top + 1, right: right - 1, bottom: bottom - 1 };
+            let kinds = inner.positions().filter_map(|(x, y)| {
+                let colour = cell.colour(x, y)?;
                 let around = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
                     .map(|(x, y)| cell.colour(x, y));
-                pixels += 1.0;
-                on_outlines += f64::from(around.iter().flatten().any(|&other| other != colour));
-                lone += f64::from(!around.contains(&Some(colour)));
-            }
-        }
+                let is_on_outline = around.iter().flatten().any(|&other| other != colour);
+                Some([true, is_on_outline, !around.contains(&Some(colour))].map(f64::from))
+            });
+            kinds.map(Vector3::from).sum::<Vector3<f64>>()
+        };
+        let counts = self.cells.par_iter().take(CELLS).map(count).sum::<Vector3<f64>>();
+        let [pixels, on_outlines, lone] = counts.into();
         on_outlines < MOST_ON_OUTLINES * pixels && lone <= MOST_LONE * on_outlines
     }
 
     pub fn medians(&self) -> Colour {
-        let thinned: Vec<_> = self.thinned().collect();
-        [0, 1, 2]
-            .map(|c| median(thinned.iter().map(|colour| colour[c].into())).unwrap_or(0.0) as f32)
+        [0, 1, 2].map(|c| {
+            median(self.thinned.iter().map(|colour| colour[c].into())).unwrap_or(0.0) as f32
+        })
     }
 
     /// The median distance from `centre` among the samples that differ from it. Neither a hot
@@ -145,29 +171,22 @@ impl Survey {
             distances.into_iter().filter(|&distance| distance > 0.0)
         };
         let of_all = || median(self.colours().flat_map(distances));
-        median(self.thinned().flat_map(distances)).or_else(of_all).unwrap_or(1.0)
+        median(self.thinned.iter().copied().flat_map(distances)).or_else(of_all).unwrap_or(1.0)
     }
 
     /// The median difference between neighbours, among those that differ.
     pub fn roughness(&self) -> f64 {
-        let pairs = self.colours().zip(self.colours().skip(1)).step_by(5);
-        let differences =
-            pairs.map(|(a, b)| (0..3).map(|c| f64::from((a[c] - b[c]).abs())).fold(0.0, f64::max));
-        median(differences.filter(|&difference| difference > 0.0)).unwrap_or(0.0)
+        const CELLS: usize = 64;
+        let of_cell = |cell: &Cell| -> Vec<_> {
+            let pairs = cell.colours().zip(cell.colours().skip(1)).step_by(5);
+            let distance = |(a, b): (Colour, Colour)| {
+                (0..3).map(|c| f64::from((a[c] - b[c]).abs())).fold(0.0, f64::max)
+            };
+            pairs.map(distance).filter(|&distance| distance > 0.0).collect()
+        };
+        let distances: Vec<_> = self.cells.par_iter().take(CELLS).flat_map_iter(of_cell).collect();
+        median(distances).unwrap_or(0.0)
     }
-
-    /// The lowest and the highest value of each colour.
-    pub fn extremes(&self) -> [Colour; 2] {
-        self.colours().fold([[f32::MAX; 3], [f32::MIN; 3]], |[low, high], colour| {
-            [[0, 1, 2].map(|c| low[c].min(colour[c])), [0, 1, 2].map(|c| high[c].max(colour[c]))]
-        })
-    }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.collect();
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
 /// Each of `0..count` once, in an order whose every beginning is evenly spread.

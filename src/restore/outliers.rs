@@ -7,7 +7,7 @@
 mod peak;
 
 use super::Options;
-use crate::raster::{Cell, Rect, Survey};
+use crate::raster::{Cell, Rect, Survey, median};
 use crate::{Image, Prior, Strength, View};
 use peak::{Finder, Peak, Side};
 use rayon::prelude::*;
@@ -151,10 +151,9 @@ impl Verdict {
             let real = high(side).filter(|peak| {
                 peak.spill > (LONE_SPILL * peak.height).max(2.0 * CHANCE_SPILL * peak.sigma)
             });
-            let mut spills: Vec<_> = real.map(|peak| peak.spill / peak.height).collect();
-            spills.sort_by(f64::total_cmp);
+            let spills: Vec<_> = real.map(|peak| peak.spill / peak.height).collect();
             let is_common = FAULTS_PER_STAR * spills.len() > lone;
-            let typical = spills.get(spills.len() / 2).filter(|_| is_common);
+            let typical = median(spills).filter(|_| is_common);
             let spill = typical.map_or(SOFT_SPILL, |spill| spill.min(SOFT_SPILL));
             (has_faults || is_forced).then_some(spill)
         };

@@ -96,8 +96,12 @@ impl<'a> Prepared<'a> {
         }
         let mut noise = options.noise;
         if let (Noise::White { sigma }, Transfer::Srgb) = (&mut noise, transfer) {
-            let slopes: Vec<_> =
-                survey.thinned().flatten().map(|v| working.slope(v.into()).powi(2)).collect();
+            let slopes: Vec<_> = survey
+                .thinned
+                .as_flattened()
+                .iter()
+                .map(|&v| working.slope(v.into()).powi(2))
+                .collect();
             *sigma *= (slopes.iter().sum::<f64>() / slopes.len().max(1) as f64).sqrt();
         }
         let spikes = spikes.len();

@@ -100,3 +100,14 @@ fn cold_pixels_that_reach_down_into_the_noise_go() {
     let result = cleaned(&bad, Outliers::Auto).image;
     assert!(3 * differing(&good, &result, 120.0) < differing(&good, &bad, 120.0));
 }
+
+#[test]
+fn the_other_colours_of_a_missing_pixel_are_no_outliers() {
+    let clean = map(&photo("astronaut.png", (60, 20), SIZE), F32, |value| value);
+    let mut values: Vec<_> = noisy(&clean, 3.0).values().collect();
+    for pixel in values.chunks_mut(3).step_by(97) {
+        pixel[..2].copy_from_slice(&[f64::NAN, 5000.0]);
+    }
+    let image = Image::from_values(clean.shape(), F32, values).unwrap();
+    assert_eq!(differing(&image, &cleaned(&image, Outliers::Remove).image, 1000.0), 0);
+}

@@ -1,7 +1,8 @@
 //! Samples that stand above or below their neighbours.
 
 use crate::View;
-use crate::raster::{Rect, Sample, Shape, with_values};
+use crate::raster::{Rect, Sample, Shape, median, with_values};
+use std::array::from_fn;
 
 /// A peak is looked at if it stands this many typical steps above three of the four samples beside it.
 const LEAST_STEPS: f64 = 3.0;
@@ -107,12 +108,9 @@ struct Plane<'a, T> {
 impl<T: Sample> Plane<'_, T> {
     /// `None` for alpha, and for a pixel that is missing.
     fn get(&self, at: usize) -> Option<f64> {
-        let (layout, value) = (self.shape.layout, self.values[at].into());
-        let is_visible = !layout.has_alpha() || {
-            let alpha = at - at % layout.channels() + layout.colours();
-            at < alpha && self.values[alpha].into() > 0.0
-        };
-        (is_visible && value.is_finite()).then_some(value)
+        let (layout, channel) = (self.shape.layout, at % self.shape.layout.channels());
+        let pixel: [f64; 4] = from_fn(|c| self.values[at - channel + c % layout.channels()].into());
+        layout.present(&pixel[..layout.channels()])?.get(channel).copied()
     }
 
     /// The samples of a row that may be peaks. Vector instructions rule most out quickly.
@@ -213,12 +211,7 @@ impl<T: Sample> Plane<'_, T> {
                 }
             }
         }
-        let index = bends.len() / 2;
-        if bends.is_empty() {
-            0.0
-        } else {
-            *bends.select_nth_unstable_by(index, f64::total_cmp).1 / MEDIAN_BEND
-        }
+        median(bends).unwrap_or(0.0) / MEDIAN_BEND
     }
 }
 

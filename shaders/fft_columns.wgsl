@@ -6,10 +6,15 @@
 //
 // launch.is_psf: 1 if `spectrum` holds the PSF. Its transform is then stored, and nothing is solved.
 
-// The PSF's transform, column by column, up to the middle one. All lanes share it.
+// The PSF's transform, column by column, up to the middle one. All lanes share it unless
+// `launch.own_psfs` is 1.
 @group(0) @binding(4) var<storage, read_write> transfer: array<vec2f>;
 // Each invocation's share of the trace of the map from a to Ax.
 @group(0) @binding(5) var<storage, read_write> traces: array<f32>;
+
+fn first_transfer(lane: Lane, column: Line) -> i32 {
+    return (i32(launch.own_psfs) * column.lane * (2 * lane.size.x + 1) + column.number) * LENGTH;
+}
 
 fn run(group: i32, member: i32) {
     let lane = lanes[group / GROUPS];
@@ -39,7 +44,7 @@ fn run(group: i32, member: i32) {
         for (var point = 0; point < POINTS; point++) { // unrolled
             let row = column.first + point * SHARES[0];
             if launch.is_psf == 1 {
-                transfer[column.number * LENGTH + row] = vec2(points[point].re.x, points[point].im.x);
+                transfer[first_transfer(lane, column) + row] = vec2(points[point].re.x, points[point].im.x);
             } else {
                 let pair = swap_parts(points[point]);
                 spectrum[spectrum_index(column.lane, lane.size, opposite, row)] = vec2(pair.re.y, -pair.im.y);
@@ -57,7 +62,7 @@ fn solve_points(lane: Lane, column: Line) -> f32 {
         let row = column.first + point * SHARES[0];
         let here = Complex(points[point].re.xx, points[point].im.xx);
         let mirrored = Complex(points[point].re.yy, points[point].im.yy);
-        let h = transfer[column.number * LENGTH + row];
+        let h = transfer[first_transfer(lane, column) + row];
         let roughness = Reals(across + frequencies[2 * lane.size.x + row].x);
         let solved = solve(lane, add(here, mirrored), times_minus_i(subtract(here, mirrored)), Complex(h.xx, h.yy), roughness);
         trace += solved.trace.x;

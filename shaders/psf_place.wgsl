@@ -2,12 +2,14 @@
 //
 // launch.size: the columns and rows of `taps`, which are no more than the domain's.
 // launch.centre: the column and row of the PSF's centre.
+// launch.lane
 
 @group(0) @binding(1) var<storage, read> taps: array<f32>;
 @group(0) @binding(2) var re_out: texture_storage_2d<rgba32uint, write>;
 @group(0) @binding(3) var im_out: texture_storage_2d<rgba32uint, write>;
 
 fn run(index: u32) {
+    let origin = vec2u(lanes[launch.lane].origin);
     let size = vec2u(lanes[0].size);
     let at = vec2(index % size.x, index / size.x);
     var values = vec4f();
@@ -17,6 +19,6 @@ fn run(index: u32) {
             values[pixel] = taps[tap.y * launch.size.x + tap.x];
         }
     }
-    textureStore(re_out, at, bitcast<vec4u>(values));
-    textureStore(im_out, at, vec4u());
+    textureStore(re_out, origin + at, bitcast<vec4u>(values));
+    textureStore(im_out, origin + at, vec4u());
 }

@@ -6,7 +6,7 @@
 @group(0) @binding(3) var im_in: texture_2d<u32>;
 @group(0) @binding(4) var re_out: texture_storage_2d<rgba32uint, write>;
 @group(0) @binding(5) var im_out: texture_storage_2d<rgba32uint, write>;
-// The PSF's transform, shared by all lanes.
+// The PSF's transform, shared by all lanes unless `launch.own_psfs` is 1.
 @group(0) @binding(6) var psf_re: texture_2d<u32>;
 @group(0) @binding(7) var psf_im: texture_2d<u32>;
 // The trace of the map from a to Ax.
@@ -27,7 +27,7 @@ fn run(index: u32) {
         let mirrored = conjugate(load_complex(re_in, im_in, lane.origin + opposite));
         let a = join_pixels(add(here, mirrored), powers);
         let b = join_pixels(times_minus_i(subtract(here, mirrored)), powers);
-        let h = join_pixels(load_complex(psf_re, psf_im, at), powers);
+        let h = join_pixels(load_complex(psf_re, psf_im, i32(launch.own_psfs) * lane.origin + at), powers);
 
         let solved = solve(lane, a, b, h, roughness);
         trace += solved.trace;

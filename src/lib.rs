@@ -34,6 +34,7 @@ pub mod linear;
 mod metrics;
 mod noise;
 mod operator;
+mod optics;
 mod prior;
 mod raster;
 mod restore;
@@ -42,14 +43,14 @@ mod solver;
 
 pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, AdapterKind, KernelTime, adapters};
-pub use imaging::{Border, Channels, Psf, PsfNote, Transfer};
+pub use imaging::{Border, Channels, Psf, PsfNote, PsfOrigin, Transfer};
 pub use metrics::{Comparison, compare, flux, mean_squared_error};
 pub use noise::{Noise, NoiseReport, add_blur, add_noise, sigma_for_bsnr};
 pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, Sample, SampleType, Samples, Shape, View};
 pub use restore::{
-    Calibration, Cfa, ChannelReport, Engine, Group, Missing, Mix, NoData, Options, Outliers,
-    PlaneJob, Progress, Restored, RestoredStack, Sharing, StackOptions, Stage, Warning,
+    Calibration, Cfa, ChannelReport, Engine, FoundPsf, Group, Missing, Mix, NoData, Options,
+    Outliers, PlaneJob, Progress, Restored, RestoredStack, Sharing, StackOptions, Stage, Warning,
 };
 pub use select::{APriori, CurvePoint, Rule, Strength};
 

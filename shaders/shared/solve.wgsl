@@ -8,13 +8,6 @@ struct Gains {
     on_b: Reals,
 }
 
-struct Solved {
-    x: Complex,
-    ax: Complex,
-    // The eigenvalue of the map from a to Ax.
-    trace: Reals,
-}
-
 // `a` and `b` are twice their spectra, `h` is the PSF's, and `roughness` is the eigenvalue of DᵀD.
 // The result is scaled for the inverse transform.
 fn solve(lane: Lane, a: Complex, b: Complex, h: Complex, roughness: Reals) -> Solved {

@@ -20,6 +20,7 @@ Examples:
   denoise-image photo.png --strength 0.8 --grain 0.2
   denoise-image scan.png --rule chi2 --sigma 12 -o out.png
   denoise-image shaken.png --psf kernel.png -o sharp.png
+  denoise-image sky.fits --psf auto --save-psf psf.fits
   denoise-image stack.tif --depth f32 -o clean.tif --residual noise.tif
   denoise-image photo.png --report photo.html
   denoise-image raw/ -o clean/ --skip-existing --json > log.jsonl";
@@ -45,6 +46,8 @@ pub enum Command {
     Degrade(DegradeArgs),
     /// Print the PSNR and SSIM of two images
     Compare(CompareArgs),
+    /// Measure the PSF from the stars, beads or edges in an image
+    Psf(super::psf::PsfArgs),
     /// Solve for 1-D signals, or with any matrix
     Solve(Box<super::solve::Args>),
     /// Learn the strength or the operator from examples
@@ -96,6 +99,13 @@ pub struct RestoreArgs {
 
     #[command(flatten)]
     pub blur: BlurArgs,
+    /// Also write the PSF that was used, as floats in a TIFF, FITS or NPY file
+    #[arg(long, help_heading = "Blur and holes", value_name = "FILE", requires = "psf")]
+    pub save_psf: Option<PathBuf>,
+    /// How narrow stars and spots may become [default: 2, but 40 % to 70 % of their width]
+    #[arg(long, help_heading = "Blur and holes", value_name = "PIXELS", requires = "psf")]
+    #[arg(allow_negative_numbers = true)]
+    pub fwhm: Option<f64>,
     /// Pixels that are 0 in FILE are missing, and get filled in
     #[arg(long, help_heading = "Blur and holes", value_name = "FILE")]
     pub mask: Option<PathBuf>,
@@ -205,6 +215,12 @@ impl RestoreArgs {
             Self { a_priori: Some(_), rule, .. } if *rule != Some(Rule::APriori) => {
                 "--a-priori belongs to the a-priori rule"
             }
+            _ if self.blur.is_auto() && self.model.model.is_some() => {
+                "a model cannot go with --psf auto"
+            }
+            _ if self.blur.is_auto() && self.batch.share_alpha => {
+                "with --psf auto each image has its own α, so --share-alpha cannot apply"
+            }
             _ => return Ok(()),
         };
         Err(UsageError(fault.into()))
@@ -238,13 +254,15 @@ impl RestoreArgs {
             .outliers(self.outliers)
             .noise(self.noise())
             .channels(self.channels)
+            .finds_psf(self.blur.is_auto())
+            .fwhm(self.fwhm)
             .border(self.blur.border)
             .nonnegative(self.nonnegative)
             .basis(self.basis.unwrap_or_default())
             .offset(self.offset)
             .cfa(self.cfa.clone())
             .no_data(self.no_data.unwrap_or_default())
-            .transfer(self.blur.stated_transfer())
+            .transfer(self.blur.transfer.stated())
             .epsilon(self.epsilon)
             .repeats(self.repeats)
             .a_priori(self.a_priori.unwrap_or_default())
@@ -256,7 +274,8 @@ impl RestoreArgs {
 
 #[derive(clap::Args)]
 pub struct BlurArgs {
-    /// The blur: an image file, gaussian:SIGMA, box:SIDE, disk:RADIUS or motion:LENGTH,DEGREES
+    /// The blur: auto, an image file, gaussian:SIGMA, moffat:FWHM[,BETA], box:SIDE, disk:RADIUS or
+    /// motion:LENGTH,DEGREES
     #[arg(long, help_heading = "Blur and holes", value_name = "K")]
     pub psf: Option<PathBuf>,
     /// The PSF file is sampled N times finer than the image
@@ -272,7 +291,7 @@ pub struct BlurArgs {
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum TransferChoice {
+pub enum TransferChoice {
     /// As `srgb` if the file declares a tone curve, or else as `linear`
     #[default]
     Auto,
@@ -282,23 +301,31 @@ enum TransferChoice {
     Srgb,
 }
 
-impl BlurArgs {
-    fn stated_transfer(&self) -> Option<Transfer> {
-        match self.transfer {
-            TransferChoice::Auto => None,
-            TransferChoice::Linear => Some(Transfer::Linear),
-            TransferChoice::Srgb => Some(Transfer::Srgb),
+impl TransferChoice {
+    pub fn stated(self) -> Option<Transfer> {
+        match self {
+            Self::Auto => None,
+            Self::Linear => Some(Transfer::Linear),
+            Self::Srgb => Some(Transfer::Srgb),
         }
     }
+}
 
+impl BlurArgs {
     pub fn transfer(&self, metadata: &Metadata) -> Transfer {
-        self.stated_transfer().unwrap_or_else(|| metadata.transfer())
+        self.transfer.stated().unwrap_or_else(|| metadata.transfer())
     }
 
+    /// A file of that name needs a folder in its path, as in `./auto`.
+    pub fn is_auto(&self) -> bool {
+        self.psf.as_ref().is_some_and(|source| source.as_os_str() == "auto")
+    }
+
+    /// `None` without a PSF, or if it is to be found.
     pub fn load(&self) -> anyhow::Result<Option<Psf>> {
         let Some(source) = &self.psf else { return Ok(None) };
         let text = source.to_string_lossy();
-        if source.exists() || !text.contains(':') {
+        if !self.is_auto() && (source.exists() || !text.contains(':')) {
             let (image, metadata) = io::read(source).context("cannot load the PSF")?;
             let psf = Psf::from_image(&metadata.upright(image), self.psf_oversample.unwrap_or(1));
             return psf.map(Some).with_context(|| format!("cannot use {text}"));
@@ -306,7 +333,7 @@ impl BlurArgs {
         if self.psf_oversample.is_some() {
             bail!(UsageError("--psf-oversample needs a PSF file".into()));
         }
-        Ok(Some(text.parse()?))
+        Ok((!self.is_auto()).then(|| text.parse()).transpose()?)
     }
 }
 

@@ -86,9 +86,11 @@ fn plan(args: &RestoreArgs, destination: &Destination, inputs: &[Input]) -> Resu
     let protected = args.companions();
     let outputs = destination.plan_inputs(inputs, &protected, args.format)?;
     check_quality(&args.files.saving(), &outputs)?;
-    if let Some(residual) = &args.residual {
-        check_residual(residual, &outputs)?;
-        Destination::File(residual).plan_inputs(inputs, &protected, None)?;
+    let mut written = outputs.clone();
+    for (option, path) in args.side_outputs() {
+        check_side_output(option, path, inputs.len(), &written)?;
+        Destination::File(path).plan_inputs(inputs, &protected, None)?;
+        written.push(path.into());
     }
     let is_ours = |input: &Input| args.batch.shard.is_none_or(|shard| shard.takes(&input.name));
     let file = |(input, output): (&Input, PathBuf)| {
@@ -98,16 +100,17 @@ fn plan(args: &RestoreArgs, destination: &Destination, inputs: &[Input]) -> Resu
     Ok(inputs.iter().zip(outputs).filter(|pair| is_ours(pair.0)).map(file).collect())
 }
 
-fn check_residual(residual: &Path, outputs: &[PathBuf]) -> Result<()> {
-    let fault = match outputs {
-        _ if !Format::from_path(residual).is_some_and(|format| format.holds(SampleType::F32)) => {
-            "holds floats, so its name must end in .tif, .fits or .npy"
-        }
-        [output] if resolved(output) == resolved(residual) => "and the output need different names",
-        [_] => return Ok(()),
-        _ => "names one file, so it takes one input",
+fn check_side_output(option: &str, path: &Path, inputs: usize, others: &[PathBuf]) -> Result<()> {
+    let fault = if !Format::from_path(path).is_some_and(|format| format.holds(SampleType::F32)) {
+        "holds floats, so its name must end in .tif, .fits or .npy"
+    } else if inputs != 1 {
+        "names one file, so it takes one input"
+    } else if others.iter().any(|other| resolved(other) == resolved(path)) {
+        "and the other outputs need different names"
+    } else {
+        return Ok(());
     };
-    bail!(UsageError(format!("--residual {fault}")))
+    bail!(UsageError(format!("{option} {fault}")))
 }
 
 /// Adds the engines for further jobs on each device. While one job works on the host or waits for

@@ -34,6 +34,8 @@ pub fn describe(record: &Record) -> Value {
         "voxel": axes.map(|axes| axes.voxel()),
         "cfa": done.and_then(|done| done.cfa.as_ref()),
         "missing": done.map(|done| &done.missing),
+        "psf": done.and_then(|done| done.psf.as_ref()).map(|psf| json!({"size": psf.size(), "origin": psf.origin()})),
+        "star_widths": done.and_then(|done| done.star_widths),
         "groups": done.map(|done| &done.groups),
         "series": done.map(|done| done.channels.iter().map(|pair| pair.0).collect::<Value>()),
         "channels": per_channel(|channel| json!(channel.name)),

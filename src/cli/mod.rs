@@ -8,6 +8,7 @@ mod learn;
 mod learned;
 mod outputs;
 mod planes;
+mod psf;
 mod quality;
 mod record;
 mod report;
@@ -34,6 +35,7 @@ pub fn run() -> ExitCode {
         None => batch::run(&args.restore),
         Some(Command::Adapters) => tools::adapters().map(|()| ExitCode::SUCCESS),
         Some(Command::Degrade(args)) => tools::degrade(&args).map(|()| ExitCode::SUCCESS),
+        Some(Command::Psf(args)) => psf::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Solve(args)) => solve::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Learn(args)) => learn::run(&args).map(|()| ExitCode::SUCCESS),
         Some(Command::Compare(args)) => tools::compare(&args).map(|()| ExitCode::SUCCESS),

@@ -42,6 +42,9 @@ impl Watcher<'_> {
         let before = if noisy.shape() == restored.image.shape() { noisy } else { &restored.image };
         reference.map(|clean| self.scores.add(clean, before, &restored.image)).transpose()?;
         restored.warnings.iter().for_each(|warning| self.done.warn(warning.code(), warning));
+        if self.done.psf.is_none() {
+            (self.done.psf, self.done.star_widths) = (restored.psf.clone(), restored.star_widths);
+        }
         let is_shown = job.is_middle && series < SHOWN_SERIES;
         if is_shown && (!self.exhibits.is_empty() || (self.wants_page)(&self.done)) {
             let is_mosaic = job.options.is_mosaic();

@@ -4,7 +4,7 @@ use super::quality::Quality;
 use super::terminal::with_options;
 use denoise_image::io::Axes;
 use denoise_image::learn::Method;
-use denoise_image::{ChannelReport, Missing, Prior, Rule, SampleType};
+use denoise_image::{ChannelReport, Missing, Prior, Psf, Rule, SampleType};
 use std::path::Path;
 
 pub struct Record<'a> {
@@ -38,6 +38,9 @@ pub struct Done {
     pub channels: Vec<(usize, ChannelReport)>,
     /// For each of those, the planes of its group.
     pub groups: Vec<Vec<usize>>,
+    /// Of the first plane that has one, as is `star_widths`.
+    pub psf: Option<Psf>,
+    pub star_widths: Option<[f64; 2]>,
     pub warnings: Vec<Doubt>,
     pub flux_ratio: f64,
     pub quality: Option<Quality>,

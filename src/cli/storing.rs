@@ -4,11 +4,11 @@ use super::args::RestoreArgs;
 use super::outputs::{Destination, Guard, is_done};
 use super::record::Done;
 use super::restore::Run;
-use super::terminal;
+use super::{psf, terminal};
 use anyhow::{Context, Result};
-use denoise_image::SampleType;
 use denoise_image::io::{Plane, Saving, Stack};
 use denoise_image::learn::Model;
+use denoise_image::{Psf, SampleType};
 use std::path::{Path, PathBuf};
 
 impl RestoreArgs {
@@ -23,9 +23,15 @@ impl RestoreArgs {
         Guard::new(self.force, self.skip_existing, sources)
     }
 
+    /// The options that name a further file to write, with that file.
+    pub fn side_outputs(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let options = [("--residual", &self.residual), ("--save-psf", &self.save_psf)];
+        options.into_iter().filter_map(|(option, path)| Some((option, path.as_deref()?)))
+    }
+
     /// Whether `--skip-existing` applies to the input that has this output.
     pub fn skips(&self, output: &Path) -> bool {
-        self.skip_existing && is_done(output) && self.residual.as_deref().is_none_or(is_done)
+        self.skip_existing && is_done(output) && self.side_outputs().all(|(_, path)| is_done(path))
     }
 }
 
@@ -40,6 +46,8 @@ impl Run<'_> {
         }
         if let Some(path) = &args.residual {
             stack.check_writable(path, &residual_saving())?;
+        }
+        for (_, path) in args.side_outputs() {
             Destination::File(path).prepare(path, guard)?;
         }
         self.destination.prepare(output, guard)?;
@@ -60,15 +68,20 @@ impl Run<'_> {
             guard
                 .write(path, |safeguards| stack.write(path, &saving.safeguards(safeguards.clone())))
         };
-        let mut wrote_residual = false;
+        let mut wrote_more = false;
+        if let Some(path) = &self.args.save_psf {
+            // An image that was only denoised has a PSF of one pixel.
+            wrote_more =
+                psf::write(&done.psf.clone().map_or_else(|| Psf::square(1), Ok)?, path, guard)?;
+        }
         if let Some(path) = &self.args.residual {
             let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };
             let saving = residual_saving().history(format!("residual of {method}"));
-            wrote_residual = write(&residual, path, saving)?;
+            wrote_more |= write(&residual, path, saving)?;
         }
         let saving = self.args.files.saving().history(format!("restored with {method}"));
         let saving = saving.depth(done.depth);
-        Ok(write(stack, output, saving)? || wrote_residual)
+        Ok(write(stack, output, saving)? || wrote_more)
     }
 }
 

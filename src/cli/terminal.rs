@@ -98,7 +98,12 @@ fn assumptions(done: &Done) -> impl Iterator<Item = String> {
         causes.chain(padding.iter().map(|colour| format!(", padding of {colour:?}"))).collect();
     let missing =
         (*pixels > 0).then(|| format!("{pixels} pixel(s) are missing, and unchanged{causes}"));
-    [axes, mosaic, missing].into_iter().flatten()
+    let psf = done.psf.as_ref().map(super::psf::describe);
+    [axes, mosaic, missing, psf, done.star_widths.map(star_widths)].into_iter().flatten()
+}
+
+pub fn star_widths([before, after]: [f64; 2]) -> String {
+    format!("stars were {before:.1} pixels wide, and are {after:.1}")
 }
 
 /// The prior, and where α came from.

@@ -5,8 +5,8 @@ use super::batch::Signals;
 use super::files::{FileArgs, read_like};
 use super::outputs::{Destination, Guard, check_quality};
 use super::quality::{Quality, Scores, check_same_count};
-use super::{json, terminal};
-use anyhow::{Context, Result};
+use super::{UsageError, json, terminal};
+use anyhow::{Context, Result, ensure};
 use clap::CommandFactory;
 use denoise_image::io::Stack;
 use denoise_image::{AdapterInfo, Image, Psf, SampleType, add_blur, add_noise, sigma_for_bsnr};
@@ -54,6 +54,7 @@ pub struct CompareArgs {
 
 /// Loads the PSF, and says what was done to it.
 pub fn load_psf(blur: &BlurArgs) -> Result<Option<Psf>> {
+    ensure!(!blur.is_auto(), UsageError("--psf auto is only for restoring images".into()));
     let psf = blur.load()?;
     for note in psf.iter().flat_map(Psf::notes) {
         terminal::say(format_args!("warning: {note}"));

@@ -1,6 +1,6 @@
 //! The change from an image's colours to the normalised channels that are solved.
 
-use crate::raster::{Colour, Survey, View, quantile};
+use crate::raster::{Colour, Layout, Survey, View, quantile};
 
 /// How the three channels of a colour image are solved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -80,6 +80,16 @@ impl Channel {
         range: 1.0,
         units: Units::SAME,
     };
+
+    /// One for each colour of a layout, whose values are the samples over `scale`.
+    pub fn each_colour(layout: Layout, scale: f64) -> Vec<Self> {
+        let channel = |(name, axis): Axis| {
+            let from_colour = axis.map(|weight| weight / scale);
+            let to_colour = axis.map(|weight| weight * scale);
+            Self { name, from_colour, to_guide: from_colour, to_colour, scale, ..Self::PLAIN }
+        };
+        SEPARATE.into_iter().take(layout.colours()).map(channel).collect()
+    }
 
     pub fn value(&self, colour: Colour) -> f64 {
         self.project(colour, self.from_colour)

@@ -11,7 +11,8 @@ mod weights;
 pub use colour::Channels;
 pub(crate) use colour::{Channel, Units};
 pub(crate) use dct::BlockDct;
-pub use psf::{Psf, PsfNote};
+pub(crate) use psf::moffat_profile;
+pub use psf::{Psf, PsfNote, PsfOrigin};
 pub use transfer::Transfer;
 pub(crate) use weights::{Linear, Weights, rectified, weights};
 

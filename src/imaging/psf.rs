@@ -2,17 +2,22 @@
 
 mod cutout;
 mod note;
+mod origin;
 
 pub use note::PsfNote;
+pub use origin::PsfOrigin;
 
 use crate::raster::Rect;
 use crate::raster::orientation::stored_offset;
-use crate::{Error, Image, Orientation, Result};
+use crate::{Error, Image, Layout, Orientation, Result, SampleType, Shape};
 use cutout::Cutout;
+use nalgebra::{Matrix2, Vector2};
+use std::f64::consts::PI;
 use std::str::FromStr;
 
 /// How far a PSF may reach from its centre, in pixels.
 const MAX_REACH: usize = 2048;
+const USUAL_BETA: f64 = 3.0;
 /// Samples per pixel, on each axis, with which shapes are drawn.
 const SUBSAMPLES: usize = 16;
 /// A centroid this many pixels off the origin is noted. That takes in the half pixel of a kernel
@@ -35,6 +40,7 @@ pub struct Psf {
     /// In reading order.
     pub(crate) taps: Vec<f64>,
     notes: Vec<PsfNote>,
+    origin: PsfOrigin,
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
@@ -101,6 +107,17 @@ impl Psf {
         Self::on_square(-reach..=reach, |x, y| weight(x) * weight(y))
     }
 
+    /// A star through the atmosphere, with this full width at half its height in pixels. The smaller
+    /// `beta` is, the wider are its wings. It is cut off at five widths.
+    pub fn moffat(fwhm: f64, beta: f64) -> Result<Self> {
+        let reach = checked_reach("width", 5.0 * fwhm)?.round() as isize;
+        if !(beta > 1.0 && beta <= 1e6) {
+            return Err(invalid("beta must be above 1, and at most 1e6"));
+        }
+        let squared = |offset: isize| (2.0 * offset as f64 / fwhm).powi(2);
+        Self::on_square(-reach..=reach, |x, y| moffat_profile(squared(x) + squared(y), beta))
+    }
+
     /// A square of equal weights.
     pub fn square(side: usize) -> Result<Self> {
         checked_reach("side", side as f64 / 2.0)?;
@@ -152,12 +169,44 @@ impl Psf {
         &self.notes
     }
 
+    /// Where it came from.
+    pub fn origin(&self) -> PsfOrigin {
+        self.origin
+    }
+
+    pub(crate) fn with_origin(self, origin: PsfOrigin) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The weights as a grey image of floats.
+    pub fn to_image(&self) -> Image {
+        let [width, height] = self.size();
+        let row = |y: usize| self.taps[y * width..][..width].to_vec();
+        Image::from_rows(Shape::new(width, height, Layout::Grey), SampleType::F32, row)
+    }
+
+    /// The standard deviation of the Gaussian that smooths noise as much, in pixels.
+    pub(crate) fn width(&self) -> f64 {
+        (4.0 * PI * self.taps.iter().map(|tap| tap * tap).sum::<f64>()).sqrt().recip()
+    }
+
+    /// The standard deviation along its longest direction, in pixels.
+    pub(crate) fn extent(&self) -> f64 {
+        let centroid = Vector2::from(self.centroid());
+        let moment = |(offset, tap): ([isize; 2], f64)| {
+            let offset = Vector2::from(offset.map(|offset| offset as f64)) - centroid;
+            tap * offset * offset.transpose()
+        };
+        let sum: Matrix2<f64> = self.points().map(moment).sum();
+        ((sum.trace() + (sum.m11 - sum.m22).hypot(2.0 * sum.m12)) / 2.0).sqrt()
+    }
+
     fn centroid(&self) -> [f64; 2] {
         [0, 1].map(|axis| self.points().map(|(offset, tap)| offset[axis] as f64 * tap).sum())
     }
 
     pub(crate) fn identity() -> Self {
-        Self { reach: [0, 0], taps: vec![1.0], notes: Vec::new() }
+        Self { reach: [0, 0], taps: vec![1.0], notes: Vec::new(), origin: PsfOrigin::Given }
     }
 
     /// Each weight that is not zero, with its offset from the centre.
@@ -180,7 +229,17 @@ impl Psf {
         let turn = orientation.unwrap_or(Orientation::NoTransforms);
         let turned = |(offset, tap)| (stored_offset(turn, offset).map(|o| o as f64), tap);
         let psf = Self::from_points(|| self.points().map(turned));
-        Self { notes: self.notes.clone(), ..psf.expect("turning keeps reach and sum") }
+        let (notes, origin) = (self.notes.clone(), self.origin);
+        Self { notes, origin, ..psf.expect("turning keeps reach and sum") }
+    }
+
+    /// Undoes [`Psf::as_stored`].
+    pub(crate) fn as_displayed(&self, orientation: Option<Orientation>) -> Self {
+        self.as_stored(orientation.map(|turn| match turn {
+            Orientation::Rotate90 => Orientation::Rotate270,
+            Orientation::Rotate270 => Orientation::Rotate90,
+            own_inverse => own_inverse,
+        }))
     }
 
     fn on_square(
@@ -218,8 +277,13 @@ impl Psf {
             return Err(invalid("sums to zero or less, so it cannot be normalised"));
         }
         taps.iter_mut().for_each(|tap| *tap /= total);
-        Ok(Self { reach, taps, notes: Vec::new() })
+        Ok(Self { reach, taps, notes: Vec::new(), origin: PsfOrigin::Given })
     }
+}
+
+/// 1 at the centre, and ½ where `squared_radius` is 1.
+pub(crate) fn moffat_profile(squared_radius: f64, beta: f64) -> f64 {
+    (1.0 + (beta.recip().exp2() - 1.0) * squared_radius).powf(-beta)
 }
 
 fn checked_reach(name: &str, reach: f64) -> Result<f64> {
@@ -229,7 +293,7 @@ fn checked_reach(name: &str, reach: f64) -> Result<f64> {
     Err(invalid(format_args!("{name} must be above 0, and reach at most {MAX_REACH} pixels")))
 }
 
-/// Parses `gaussian:SIGMA`, `box:SIDE`, `disk:RADIUS` and `motion:LENGTH,DEGREES`.
+/// Parses `gaussian:SIGMA`, `moffat:FWHM[,BETA]`, `box:SIDE`, `disk:RADIUS` and `motion:LENGTH,DEGREES`.
 impl FromStr for Psf {
     type Err = Error;
 
@@ -238,11 +302,14 @@ impl FromStr for Psf {
         let numbers: Result<Vec<f64>, _> = numbers.split(',').map(|n| n.trim().parse()).collect();
         match (shape, numbers.as_deref()) {
             ("gaussian", Ok(&[sigma])) => Self::gaussian(sigma),
+            ("moffat", Ok(&[fwhm])) => Self::moffat(fwhm, USUAL_BETA),
+            ("moffat", Ok(&[fwhm, beta])) => Self::moffat(fwhm, beta),
             ("box", Ok(&[side])) if side.fract() == 0.0 => Self::square(side as usize),
             ("disk", Ok(&[radius])) => Self::disk(radius),
             ("motion", Ok(&[length, degrees])) => Self::motion(length, degrees),
             _ => Err(invalid(format_args!(
-                "\"{text}\" is not gaussian:SIGMA, box:SIDE, disk:RADIUS or motion:LENGTH,DEGREES"
+                "\"{text}\" is not gaussian:SIGMA, moffat:FWHM[,BETA], box:SIDE, \
+                 disk:RADIUS or motion:LENGTH,DEGREES"
             ))),
         }
     }

@@ -47,7 +47,7 @@ impl Model {
                 options.clone().prior(for_vectors.named_prior()).rule(Rule::Subspace).proxy(&proxy)
             }
             Self::Alpha(model) => model.image_options(image, options)?,
-            Self::Operator(_) if options.psf.is_some() => {
+            Self::Operator(_) if options.psf.is_some() || options.finds_psf => {
                 return Err(self.refusal("takes the place of a PSF"));
             }
             Self::Operator(operator) => {
@@ -101,6 +101,8 @@ impl Operator {
                 mix: None,
                 curve: solution.curve,
             }],
+            psf: None,
+            star_widths: None,
             missing: Default::default(),
             warnings: Vec::new(),
         };

@@ -66,7 +66,10 @@ pub(crate) fn models(
             // Blur leaves the highest frequencies to the noise, so they measure white noise best.
             if model.is_white() && model.is_even() {
                 let small = small.get_or_init(|| Blocks::find(survey, sample_type, units));
-                let sigma = plain::sigma(small, channel);
+                let sigma = match small.all.is_empty() && !survey.is_piecewise_constant() {
+                    true => plain::sigma_without_blocks(survey, channel),
+                    false => plain::sigma(small, channel),
+                };
                 *model = NoiseModel { clipped: model.clipped.clone(), ..NoiseModel::white(sigma) };
             }
             *model = under_blur::checked(model.clone(), survey, channel, psf);

@@ -23,6 +23,7 @@ pub(crate) use bands::BANDS;
 pub(crate) use estimate::{level, models};
 pub(crate) use model::NoiseModel;
 pub use model::{Noise, NoiseReport};
+pub(crate) use periodogram::Periodogram;
 pub(crate) use power::{BandNoise, Power, SCALES};
 pub(crate) use probe::Probe;
 pub use synthetic::{add_blur, add_noise, sigma_for_bsnr};

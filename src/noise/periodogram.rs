@@ -14,22 +14,29 @@ fn ring(across: f64, down: f64) -> usize {
     ((across.hypot(down) / PI * 10.0) as usize).min(RINGS - 1)
 }
 
+/// The frequencies across and down of each place in the spectrum of a square with this side.
+fn places(side: usize) -> impl Iterator<Item = [f64; 2]> {
+    let quadrant = move |sign: f64| {
+        frequencies(side / 2)
+            .flat_map(move |down| frequencies(side / 2).map(move |across| [across, sign * down]))
+    };
+    [1.0, -1.0].into_iter().flat_map(quadrant)
+}
+
 /// For squares of one size, whose first index runs across.
-pub(super) struct Periodogram {
+pub(crate) struct Periodogram {
     /// Hann's, with a norm of 1.
     taper: DMatrix<f64>,
     waves: [DMatrix<f64>; 2],
     /// The places in a spectrum that each ring holds.
-    pub rings: [Vec<usize>; RINGS],
+    pub(super) rings: [Vec<usize>; RINGS],
 }
 
 impl Periodogram {
     pub fn new(side: usize) -> Self {
         let hann = |x: usize| (PI * (x as f64 + 0.5) / side as f64).sin().powi(2);
-        let steps: Vec<_> = frequencies(side / 2).collect();
         let mut rings: [Vec<usize>; RINGS] = Default::default();
-        for place in 0..2 * steps.len().pow(2) {
-            let [across, down] = [place, place / steps.len()].map(|i| steps[i % steps.len()]);
+        for (place, [across, down]) in places(side).enumerate() {
             rings[ring(across, down)].push(place);
         }
         Self {
@@ -37,6 +44,11 @@ impl Periodogram {
             waves: waves(side / 2, side),
             rings,
         }
+    }
+
+    /// Across and down in radians per pixel, for each place in a spectrum.
+    pub fn frequencies(&self) -> impl Iterator<Item = [f64; 2]> {
+        places(self.taper.nrows())
     }
 
     fn of_tapered(&self, square: &DMatrix<f64>) -> Vec<f64> {

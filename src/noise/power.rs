@@ -51,6 +51,12 @@ impl Power {
         Self(&power.0 / power.variance())
     }
 
+    /// At a frequency across and down, in radians per pixel.
+    pub(super) fn at(&self, frequency: [f64; 2]) -> f64 {
+        let [across, down] = frequency.map(|f| (f.abs() / PI * FREQUENCIES as f64) as usize);
+        self.0[(across, down)]
+    }
+
     fn variance(&self) -> f64 {
         self.0.mean()
     }

@@ -1,9 +1,9 @@
 //! What a known PSF tells about the noise. The estimator does not see the PSF, and so may take a
 //! blurred texture for noise, which deblurring would then erase.
 
-use super::NoiseModel;
 use super::curve::mean;
 use super::periodogram::{Periodogram, mean_at, sum};
+use super::{NoiseModel, Power};
 use crate::Psf;
 use crate::imaging::Channel;
 use crate::raster::{Cell, Survey};
@@ -17,9 +17,12 @@ const SCENE_RINGS: [usize; 2] = [1, 2];
 /// If the quiet squares keep this share of their mean power, the scene is one even texture. No part of
 /// it then shows the noise alone.
 const LEAST_EVENNESS: f64 = 0.4;
-/// The weakest band may exceed the power in the PSF's gaps by this factor: for white noise, and for
-/// correlated noise, which falls within a band.
-const MOST_EXCESS: [f64; 2] = [1.2, 4.0];
+/// White noise may exceed the power in the PSF's gaps by this factor.
+const MOST_WHITE_EXCESS: f64 = 1.2;
+/// Correlated noise falls within a band, and may by this factor in each ring. At most the second share
+/// of its variance may lie beyond that.
+const MOST_EXCESS: f64 = 1.5;
+const MOST_UNSEEN: f64 = 0.25;
 
 /// `model`, or white noise if it holds more than the frequencies that the PSF removes leave room for.
 pub(super) fn checked(
@@ -46,19 +49,29 @@ pub(super) fn checked(
     let is_texture = coarse[count / 10] > LEAST_EVENNESS * mean(coarse.iter().copied());
     let power: Vec<_> = sum(spectra).iter().map(|power| power / count as f64).collect();
     let passed = periodogram.of_blur(psf);
-    let in_gaps = |ring: &Vec<usize>| {
+    let gaps = |ring: &Vec<usize>| {
         let mut places = ring.clone();
         places.sort_by(|&a, &b| passed[a].total_cmp(&passed[b]));
-        mean_at(&power, &places[..places.len() / 4])
+        places.truncate(ring.len() / 4);
+        places
     };
-    let floor = periodogram.rings[1..].iter().map(in_gaps).fold(f64::MAX, f64::min);
+    let gaps: Vec<_> = periodogram.rings[1..].iter().map(gaps).collect();
+    let floor = gaps.iter().map(|gaps| mean_at(&power, gaps)).fold(f64::MAX, f64::min);
 
     let variance = model.sigma.powi(2);
-    let weakest = variance * model.spectrum.into_iter().fold(f64::MAX, f64::min);
-    let is_misled = (is_texture && !model.is_white())
-        || weakest > MOST_EXCESS[usize::from(!model.is_white())] * floor;
-    match is_misled {
-        true => NoiseModel::white(floor.min(variance).sqrt()),
-        false => model,
-    }
+    let has_room = || {
+        let spectrum = Power::of_bands(&model.spectrum);
+        let claimed: Vec<_> =
+            periodogram.frequencies().map(|f| variance * spectrum.at(f)).collect();
+        let unseen = |gaps: &Vec<usize>| {
+            let excess = mean_at(&claimed, gaps) - MOST_EXCESS * mean_at(&power, gaps);
+            excess.max(0.0) * (4 * gaps.len()) as f64 / power.len() as f64
+        };
+        gaps.iter().map(unseen).sum::<f64>() <= MOST_UNSEEN * variance
+    };
+    let is_right = match model.is_white() {
+        true => variance <= MOST_WHITE_EXCESS * floor,
+        false => !is_texture && has_room(),
+    };
+    if is_right { model } else { NoiseModel::white(floor.min(variance).sqrt()) }
 }

@@ -12,14 +12,19 @@ use std::f64::consts::PI;
 
 /// What a solve does at each frequency.
 pub(crate) struct Response {
-    /// WGSL that defines `response`: see `shared/solve.wgsl`.
-    pub source: &'static str,
+    /// WGSL that defines `solve`, as `shared/solve.wgsl` does.
+    pub sources: Vec<&'static str>,
     pub parameters: Vec<Parameter>,
 }
 
 impl Response {
+    /// `source` defines `response`: see `shared/solve.wgsl`.
+    pub fn with_gains(source: &'static str, parameters: Vec<Parameter>) -> Self {
+        Self { sources: vec![shader!("shared/solve"), source], parameters }
+    }
+
     pub(super) fn link(&self, kernel: Kernel) -> Kernel {
-        kernel.include(shader!("shared/solve")).include(self.source)
+        self.sources.iter().copied().fold(kernel.include(shader!("shared/solved")), Kernel::include)
     }
 }
 
@@ -31,6 +36,8 @@ enum Transform {
 pub(crate) struct Blur {
     transform: Transform,
     frequencies: Buffer,
+    /// Whether each lane has its own PSF.
+    own_psfs: Parameter,
     /// Takes a and b. Solving may overwrite it.
     pub input: ComplexPlanes,
     /// x and Ax.
@@ -49,39 +56,42 @@ impl Blur {
         }
     }
 
-    /// Every lane of the batch must have the same domain. b starts as zero. `first` is the response
-    /// of the first solve, whose kernel also serves to transform the PSF.
-    pub fn new(batch: &Batch, psf: &Psf, first: &Response, work: &mut Recording) -> Result<Self> {
+    /// Every lane of the batch must have the same domain. `psfs` has one for all lanes, or one for
+    /// each; solves then need the batch's whole table. b starts as zero. `first` is the response of
+    /// the first solve, whose kernel also serves to transform the PSF.
+    pub fn new(
+        batch: &Batch,
+        psfs: &[Psf],
+        first: &Response,
+        work: &mut Recording,
+    ) -> Result<Self> {
         let (gpu, size) = (batch.gpu, batch.lanes[0].domain);
         let frequencies = gpu.buffer_with(&frequencies(size))?;
         let input = [batch.scratch_plane()?, work.zero_plane(batch.plane_size())?];
         let output = [batch.scratch_plane()?, batch.scratch_plane()?];
 
         // The first lane lies at the origin, and so also describes planes with room for one lane.
-        let table = batch.subset(&[0])?;
-        let (transform, traces) = if let Some(fft) = LineFft::new(batch)? {
+        let table = batch.subset(&Vec::from_iter(0..psfs.len()))?;
+        let own_psfs = named("own_psfs", u32::from(psfs.len() > 1));
+        let (transform, traces) = if let Some(fft) = LineFft::new(batch, psfs.len())? {
             let traces = fft.traces(batch)?;
-            place(psf, size, work, &table, &output)?;
-            fft.solve(
-                work,
-                &table,
-                (&output, None),
-                first,
-                [(&frequencies).into(), (&traces).into()],
-            );
+            place(psfs, size, work, &table, &output)?;
+            let bindings = [(&frequencies).into(), (&traces).into()];
+            fft.solve(work, &table, (&output, None), (first, &own_psfs), bindings);
             (Transform::Lines(fft), traces)
         } else {
             let fft = PassFft::new(gpu, size)?;
-            let transfer = [gpu.scratch_plane(size)?, gpu.scratch_plane(size)?];
+            let room = if psfs.len() > 1 { batch.plane_size() } else { size };
+            let transfer = [gpu.scratch_plane(room)?, gpu.scratch_plane(room)?];
             let mut planes = [&transfer, &output];
             planes.rotate_left(fft.passes() % 2);
-            place(psf, size, work, &table, planes[0])?;
+            place(psfs, size, work, &table, planes[0])?;
             fft.transform(work, &table, planes, false);
             let solve =
                 fft::on_texels(batch.strips.kernel("spectrum_solve", shader!("spectrum_solve")));
             (Transform::Passes { fft, transfer, solve }, batch.table.strip_sums(gpu)?)
         };
-        Ok(Self { transform, frequencies, input, output, traces })
+        Ok(Self { transform, frequencies, own_psfs, input, output, traces })
     }
 
     /// Takes `input` to `output` through `response`.
@@ -93,7 +103,7 @@ impl Blur {
                     work,
                     table,
                     (&self.input, Some(&self.output)),
-                    response,
+                    (response, &self.own_psfs),
                     [frequencies, traces],
                 );
             }
@@ -102,35 +112,41 @@ impl Blur {
                 let planes = [from, to, transfer].into_iter().flatten().map(Binding::from);
                 let bindings: Vec<_> =
                     [frequencies].into_iter().chain(planes).chain([traces]).collect();
-                table.run(work, &response.link(solve.clone()), &bindings, &response.parameters);
+                let parameters =
+                    [&response.parameters[..], std::slice::from_ref(&self.own_psfs)].concat();
+                table.run(work, &response.link(solve.clone()), &bindings, &parameters);
                 fft.transform(work, table, [to, from], true);
             }
         }
     }
 }
 
-/// Lays `psf` out on `planes`. One that is larger than the domain wraps around it.
+/// Lays each PSF out in its lane of `planes`. One that is larger than the domain wraps around it.
 fn place(
-    psf: &Psf,
+    psfs: &[Psf],
     [texels, rows]: [usize; 2],
     work: &mut Recording,
     table: &LaneTable,
     planes: &ComplexPlanes,
 ) -> Result<()> {
-    let [psf_width, psf_height] = psf.size();
-    let [width, height] = [psf_width.min(QUAD * texels), psf_height.min(rows)];
-    let mut folded = vec![0.0; width * height];
-    for (index, tap) in psf.taps.iter().enumerate() {
-        folded[index / psf_width % height * width + index % psf_width % width] += tap;
-    }
-    let taps = work.gpu().buffer_with(&folded.iter().map(|&tap| tap as f32).collect::<Vec<_>>())?;
     let kernel = StripShape::for_device(work.gpu()).kernel("psf_place", shader!("psf_place"));
-    let bindings = [(&taps).into(), (&planes[0]).into(), (&planes[1]).into()];
-    let parameters = [
-        named("size", [width as u32, height as u32]),
-        named("centre", psf.reach.map(|reach| reach as u32)),
-    ];
-    table.run_flat(texels * rows, work, &kernel, &bindings, &parameters);
+    for (lane, psf) in (0_u32..).zip(psfs) {
+        let [psf_width, psf_height] = psf.size();
+        let [width, height] = [psf_width.min(QUAD * texels), psf_height.min(rows)];
+        let mut folded = vec![0.0; width * height];
+        for (index, tap) in psf.taps.iter().enumerate() {
+            folded[index / psf_width % height * width + index % psf_width % width] += tap;
+        }
+        let folded: Vec<_> = folded.iter().map(|&tap| tap as f32).collect();
+        let taps = work.gpu().buffer_with(&folded)?;
+        let bindings = [(&taps).into(), (&planes[0]).into(), (&planes[1]).into()];
+        let parameters = [
+            named("size", [width as u32, height as u32]),
+            named("centre", psf.reach.map(|reach| reach as u32)),
+            named("lane", lane),
+        ];
+        table.run_flat(texels * rows, work, &kernel, &bindings, &parameters);
+    }
     Ok(())
 }
 

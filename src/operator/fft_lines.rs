@@ -5,7 +5,7 @@ use super::blur::Response;
 use super::fft::{self, Stage};
 use super::fft_passes::ComplexPlanes;
 use crate::Result;
-use crate::gpu::{Binding, Buffer, Gpu, Kernel, Recording, list, named, shader};
+use crate::gpu::{Binding, Buffer, Gpu, Kernel, Parameter, Recording, list, named, shader};
 use crate::lanes::{Batch, LaneTable, PartialSums, StripShape};
 use crate::raster::QUAD;
 
@@ -84,7 +84,7 @@ impl LineFft {
         Self::lines(gpu, size).map(|_| QUAD * size[0] * size[1].next_multiple_of(4) * COMPLEX_BYTES)
     }
 
-    pub fn new(batch: &Batch) -> Result<Option<Self>> {
+    pub fn new(batch: &Batch, psfs: usize) -> Result<Option<Self>> {
         let (gpu, size) = (batch.gpu, batch.lanes[0].domain);
         let Some(([rows, columns], lane_bytes)) =
             Self::lines(gpu, size).zip(Self::spectrum_bytes(gpu, size))
@@ -94,7 +94,7 @@ impl LineFft {
         Ok(Some(Self {
             twiddles: [fft::twiddles(gpu, &rows.stages)?, fft::twiddles(gpu, &columns.stages)?],
             spectrum: gpu.scratch_buffer(lane_bytes * batch.lanes.len())?,
-            transfer: gpu.scratch_buffer((2 * size[0] + 1) * size[1] * COMPLEX_BYTES)?,
+            transfer: gpu.scratch_buffer(psfs * (2 * size[0] + 1) * size[1] * COMPLEX_BYTES)?,
             rows,
             columns,
         }))
@@ -113,7 +113,7 @@ impl LineFft {
         work: &mut Recording,
         table: &LaneTable,
         (input, output): (&ComplexPlanes, Option<&ComplexPlanes>),
-        response: &Response,
+        (response, own_psfs): (&Response, &Parameter),
         [frequencies, traces]: [Binding; 2],
     ) {
         let mut run = |axis: usize, kernel: Kernel, own: [Binding; 2], parameters: &[_]| {
@@ -127,7 +127,7 @@ impl LineFft {
         let columns = self.columns.kernel("fft_columns", shader!("fft_columns"));
         let columns = columns.include("alias Reals = vec2f;\n").include(shader!("shared/complex"));
         let is_psf = named("is_psf", u32::from(output.is_none()));
-        let parameters = [&response.parameters[..], &[is_psf]].concat();
+        let parameters = [&response.parameters[..], &[is_psf, own_psfs.clone()]].concat();
         run(1, response.link(columns), [(&self.transfer).into(), traces], &parameters);
 
         if let Some(output) = output {

@@ -100,14 +100,14 @@ fn fast_lengths_are_fast_and_close() {
 fn blurred(gpu: &Gpu, psf: &Psf, image: &Image, is_adjoint: bool) -> Vec<f64> {
     // As a, the data come out as x = Aᵀa. As b, they come out as x = b, and so give Ab.
     let part = usize::from(!is_adjoint);
-    let response = Response {
-        source: "fn response(lane: Lane, power: Reals, roughness: Reals) -> Gains {
+    let response = Response::with_gains(
+        "fn response(lane: Lane, power: Reals, roughness: Reals) -> Gains {
             return Gains(Reals(1 - launch.part), Reals(launch.part));
         }\n",
-        parameters: vec![named("part", part as f32)],
-    };
+        vec![named("part", part as f32)],
+    );
     let [result] = run(gpu, image, |batch, work| {
-        let mut blur = Blur::new(batch, psf, &response, work).unwrap();
+        let mut blur = Blur::new(batch, std::slice::from_ref(psf), &response, work).unwrap();
         blur.input[1 - part] = work.zero_plane(batch.plane_size()).unwrap();
         blur.input[part] = batch.data.clone();
         blur.solve(work, &batch.table, &response);

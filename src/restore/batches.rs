@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::job::Job;
+use crate::gpu::Gpu;
 use crate::lanes::{Batch, Lane};
 use crate::solver::{Plan, Solved};
 use crate::{Error, Result};
@@ -19,11 +20,8 @@ impl Job<'_> {
         report: impl Fn(f64),
         take: impl FnOnce(&Batch, Solved) -> Result<T>,
     ) -> Result<T> {
-        let (gpu, memory_cap) = (&self.engine.gpu, self.memory_cap);
-        match plan.footprint(gpu, lanes) {
-            Some(bytes) if bytes <= memory_cap => gpu.begin_batch(bytes, memory_cap),
-            needed => return Err(too_large(needed, memory_cap)),
-        }
+        let gpu = &self.engine.gpu;
+        begin(gpu, plan.footprint(gpu, lanes), self.memory_cap)?;
         let (batch, loading) = Batch::load(gpu, lanes)?;
         take(&batch, plan.solve(&batch, loading, report)?)
     }
@@ -48,6 +46,14 @@ impl Job<'_> {
         }
         Ok(())
     }
+}
+
+/// Readies the device for a batch that needs so many bytes, or refuses it.
+pub(super) fn begin(gpu: &Gpu, bytes: Option<usize>, memory_cap: usize) -> Result<()> {
+    let bytes =
+        bytes.filter(|&bytes| bytes <= memory_cap).ok_or_else(|| too_large(bytes, memory_cap))?;
+    gpu.begin_batch(bytes, memory_cap);
+    Ok(())
 }
 
 pub(super) fn fits(engine: &Engine, memory_cap: usize, plan: &Plan, lanes: &[Lane]) -> bool {

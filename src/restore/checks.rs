@@ -68,6 +68,17 @@ impl Options<'_> {
             ),
             (self.offset.is_some_and(|offset| !offset.is_finite()), "the offset must be finite"),
             (!(0.0..=1.0).contains(&self.grain), "the grain must be from 0 to 1"),
+            (self.psf.is_some() && self.finds_psf, "a PSF cannot be both given and found"),
+            (
+                self.fwhm.is_some()
+                    && !((self.psf.is_some() || self.finds_psf)
+                        && matches!(prior, Prior::Auto | Prior::Network)),
+                "a width for stars needs a PSF, and the prior auto or network",
+            ),
+            (
+                self.fwhm.is_some_and(|fwhm| !(0.0..=32.0).contains(&fwhm)),
+                "the width for stars must be from 0 to 32 pixels",
+            ),
             (self.repeats == Some(0), "repeats must be 1 or more"),
             (
                 self.is_nonnegative && prior.is_filter(),

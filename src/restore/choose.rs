@@ -21,6 +21,9 @@ const SUSPECT_MISFIT: f64 = 4.0;
 /// Under a PSF, correlated noise is stronger than can be seen where the scene covers it.
 const CAUTION_WITH_CORRELATION: f64 = 1.3;
 
+/// A smaller image is mostly border, whose unseen surroundings GCV takes for freedom to fit the noise.
+const LEAST_GCV_PIXELS: usize = 48 * 48;
+
 /// Normalised noise below this is lost in the rounding of f32.
 const LEAST_SIGMA: f64 = 1e-6;
 
@@ -134,6 +137,8 @@ impl Job<'_> {
                     grid.guard *= CAUTION_WITH_CORRELATION;
                     grid.heeds_risk = true;
                 }
+                grid.heeds_risk |=
+                    rule == Rule::GuardedGcv && self.image.shape().pixels() < LEAST_GCV_PIXELS;
                 grid
             };
             has_noise.then(|| Search::new(rule, scales.sigma, grid()))

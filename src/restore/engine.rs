@@ -125,6 +125,15 @@ impl Engine {
     ) -> Result<Restored> {
         match options.mosaic() {
             Some(cfa) => self.restore_mosaic(cfa, image, options, observer),
+            None if options.finds_psf => {
+                let found = self.find_psf(image, options)?.into_psf();
+                let fwhm = options.fwhm.filter(|_| found.is_ok());
+                let known = options.clone().finds_psf(false).psf(found.as_ref().ok()).fwhm(fwhm);
+                let mut restored =
+                    self.restore_observed(image, &known.calibration(None), observer)?;
+                restored.warnings.extend(found.err());
+                Ok(restored)
+            }
             None => Job::with(self, image, options, observer, |job| job.restore()),
         }
     }
@@ -140,7 +149,7 @@ impl Engine {
     /// # Errors
     /// As for [`Engine::restore`].
     pub fn choose(&mut self, image: &Image, options: &Options) -> Result<Vec<ChannelReport>> {
-        if options.is_mosaic() {
+        if options.is_mosaic() || options.finds_psf {
             return Ok(self.restore(image, options)?.channels);
         }
         Job::with(self, image, options, &|_| {}, |job| Ok(job.choose()?.0.reports))
@@ -148,12 +157,13 @@ impl Engine {
 
     /// Finds one noise model and strength for planes of one shape and sample type. Pass it to
     /// [`Options::calibration`], beside the same options. Rules that compare with a given image
-    /// still choose for each plane.
+    /// still choose for each plane, and so does every rule if the PSF is to be found.
     ///
     /// # Errors
     /// As for [`Engine::restore`], and if the planes differ in shape or type.
     pub fn calibrate(&mut self, planes: &[&Image], options: &Options) -> Result<Calibration> {
-        if options.target().is_some() || options.strength == Strength::Rule(Rule::Oracle) {
+        let is_oracle = options.strength == Strength::Rule(Rule::Oracle);
+        if options.target().is_some() || is_oracle || options.finds_psf {
             return Ok(Calibration(Vec::new()));
         }
         if let Some(cfa) = options.mosaic() {

@@ -100,7 +100,7 @@ impl Gaps {
     }
 
     /// Returns whether any of these pixels is new.
-    fn mark(&mut self, image: &View, pixels: Vec<bool>) -> bool {
+    pub fn mark(&mut self, image: &View, pixels: Vec<bool>) -> bool {
         let before = self.report.pixels;
         if pixels.contains(&true) {
             self.is_missing.resize(image.shape().pixels(), false);

@@ -70,8 +70,10 @@ impl<'a> Job<'a> {
                 let lane = Lane::new(image, whole, &Channel::PLAIN, 0.0);
                 fits(engine, memory_cap, plan, &vec![lane; image.shape().layout.colours()])
             };
-            let input = Prepared::new(image, options, psf.as_ref(), fits_whole)?;
-            match task(&Job::new(engine, &input, options, memory_cap, observer)) {
+            let input = Prepared::new(engine, memory_cap, image, options, psf.as_ref(), fits_whole);
+            match input
+                .and_then(|input| task(&Job::new(engine, &input, options, memory_cap, observer)))
+            {
                 Err(Error::OutOfMemory) if memory_cap / 2 >= MIN_MAX_MEMORY => memory_cap /= 2,
                 result => return result,
             }
@@ -147,10 +149,11 @@ impl<'a> Job<'a> {
         let (Choice { rule, reports, mut warnings }, solution) = self.choose()?;
         let Solution { image, fit, converged, .. } =
             solution.map_or_else(|| self.solve_image(&reports), Ok)?;
+        let star_widths = self.input.star_widths();
         let (image, rounded) = self.input.finish(image)?;
         let input = self.input;
         let residual = self.options.keeps_residual.then(|| match &fit {
-            Some(fit) => input.residual(|y| input.row(fit, y)),
+            Some(fit) => input.residual(|y| input.fitted_row(fit, y)),
             None => input.residual(|y| image.row(y)),
         });
         warnings.extend(rounded);
@@ -166,6 +169,8 @@ impl<'a> Job<'a> {
             prior,
             rule,
             channels: reports,
+            psf: self.options.psf.cloned(),
+            star_widths,
             missing: input.gaps.report.clone(),
             warnings,
         })
@@ -245,9 +250,14 @@ impl<'a> Job<'a> {
         let [_, ridge] = self
             .plan
             .split_weights(self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
-        let noise = BandNoise::new(model, &Power::of_bands(&model.spectrum).deblurred(psf, ridge));
+        let noise = BandNoise::new(
+            model,
+            &Power::of_bands(&model.spectrum).deblurred(psf, Denoiser::RIDGE_SHARE * ridge),
+        );
         Some(BandNoise {
-            sigma: noise.sigma * self.amplified_scales(channel).guard().sqrt(),
+            sigma: Denoiser::DEBLURRED_EXCESS
+                * noise.sigma
+                * self.amplified_scales(channel).guard().sqrt(),
             ..noise
         })
     }

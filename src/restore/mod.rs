@@ -4,12 +4,14 @@ use crate::Strength;
 
 mod batches;
 mod blend;
+mod blind;
 mod calibration;
 mod checks;
 mod choose;
 mod engine;
 mod gaps;
 mod job;
+mod lights;
 mod mosaic;
 mod options;
 mod outcome;
@@ -26,6 +28,7 @@ mod trials;
 mod windows;
 mod working;
 
+pub use blind::FoundPsf;
 pub use calibration::Calibration;
 pub use engine::Engine;
 pub use gaps::{Missing, NoData};

@@ -85,7 +85,7 @@ impl Cfa {
             let cause = format!("a {} image cannot be a {self} mosaic", mosaic.shape());
             return Err(Error::InvalidImage(cause));
         }
-        if options.psf.is_some() {
+        if options.psf.is_some() || options.finds_psf {
             return Err(Error::InvalidImage(format!(
                 "it is a {self} colour mosaic, which cannot be deblurred; denoise it, demosaic it, \
                  and deblur that"
@@ -152,7 +152,8 @@ impl Engine {
             .for_each(|warning| warning.join(&mut warnings));
         let (prior, rule) = (sites[0].prior, sites[0].rule);
         let channels = sites.into_iter().flat_map(|site| site.channels).collect();
-        Ok(Restored { image, residual, prior, rule, channels, warnings, missing: gaps.report })
+        let (missing, psf, star_widths) = (gaps.report, None, None);
+        Ok(Restored { image, residual, prior, rule, channels, psf, star_widths, warnings, missing })
     }
 
     pub(super) fn calibrate_mosaics(

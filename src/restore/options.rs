@@ -52,6 +52,8 @@ pub struct Options<'a> {
     pub(super) calibration: Option<&'a Calibration>,
     pub(super) proxy: Option<&'a Image>,
     pub(crate) psf: Option<&'a Psf>,
+    pub(crate) finds_psf: bool,
+    pub(super) fwhm: Option<f64>,
     pub(super) basis: Basis,
     pub(super) epsilon: Option<f64>,
     pub(super) repeats: Option<u32>,
@@ -187,6 +189,18 @@ impl<'a> Options<'a> {
         Self { psf: psf.into(), ..self }
     }
 
+    /// Undoes the blur that [`Engine::find_psf`](crate::Engine::find_psf) finds in each image. If it finds
+    /// none, the image is only denoised, with a warning.
+    pub fn finds_psf(self, finds_psf: bool) -> Self {
+        Self { finds_psf, ..self }
+    }
+
+    /// Sets how narrow deblurred stars and spots may become, as a full width at half their height in
+    /// pixels. The default is 2, but from 40 % to 70 % of their width.
+    pub fn fwhm(self, fwhm: impl Into<Option<f64>>) -> Self {
+        Self { fwhm: fwhm.into(), ..self }
+    }
+
     /// Sets what lies beyond the image's edges.
     pub fn border(self, border: Border) -> Self {
         Self { border, ..self }
@@ -276,7 +290,7 @@ impl<'a> Options<'a> {
     }
 
     pub(super) fn is_denoising(&self) -> bool {
-        self.psf.is_none() && self.mask.is_none()
+        self.psf.is_none() && !self.finds_psf && self.mask.is_none()
     }
 
     /// The image with which the rule compares.

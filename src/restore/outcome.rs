@@ -2,7 +2,7 @@
 
 use super::Missing;
 use crate::select::Weights;
-use crate::{CurvePoint, Image, NoiseReport, Prior, Rule};
+use crate::{CurvePoint, Image, NoiseReport, Prior, Psf, Rule};
 use std::fmt;
 
 /// A restored image, and how it came about.
@@ -19,6 +19,10 @@ pub struct Restored {
     pub rule: Option<Rule>,
     /// One entry for each solved channel.
     pub channels: Vec<ChannelReport>,
+    /// The PSF that was undone, as displayed.
+    pub psf: Option<Psf>,
+    /// If stars were sharpened: their full width at half their height in pixels, before and after.
+    pub star_widths: Option<[f64; 2]>,
     /// The pixels that were taken as missing.
     pub missing: Missing,
     /// Reasons to doubt the result, and what was done unasked.
@@ -91,6 +95,10 @@ pub enum Warning {
     Outliers(usize),
     /// The PSF does not explain the image.
     PsfMismatch,
+    /// The PSF was to be found, but the image is sharp, and was only denoised.
+    NoBlur,
+    /// The PSF could not be found, and the image was only denoised.
+    UnknownBlur,
     /// The final solve ran into its limit on iterations.
     NotConverged,
     /// The input's integers could not hold the result's flux, so it has floats.
@@ -116,6 +124,8 @@ impl Warning {
             Self::Spikes(_) => "spikes",
             Self::Outliers(_) => "outliers",
             Self::PsfMismatch => "psf-mismatch",
+            Self::NoBlur => "no-blur",
+            Self::UnknownBlur => "unknown-blur",
             Self::NotConverged => "not-converged",
             Self::Floats => "floats",
             Self::Dithered => "dithered",
@@ -173,6 +183,10 @@ impl fmt::Display for Warning {
                 "the residual stays far above the noise, so the PSF may be wrong or too wide; \
                  it may also be sampled finer than the image"
             ),
+            Self::NoBlur => write!(f, "a plane shows no blur, so none is undone"),
+            Self::UnknownBlur => {
+                write!(f, "no blur that was tried explains a plane, so none is undone")
+            }
             Self::Floats => write!(f, "integers cannot hold the result's flux, so it has floats"),
             Self::Dithered => write!(
                 f,

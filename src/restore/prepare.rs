@@ -1,10 +1,12 @@
 //! The plan for one image, the image as the solver sees it, and the way back from there.
 
 use super::gaps::Gaps;
+use super::lights::Sources;
 use super::outliers::Replacements;
 use super::rounding::Rounding;
 use super::working::Working;
-use super::{Options, Outliers, Warning, spikes};
+use super::{Engine, Options, Outliers, Warning, spikes};
+use crate::optics::{Scene, Stars};
 use crate::raster::{Orientation, Pixels, Rect, Survey, orientation};
 use crate::solver::{DataTerm, Operator, Penalty, Plan};
 use crate::{Border, Error, Image, Noise, Prior, Psf, Result, SampleType, Shape, Transfer, View};
@@ -31,15 +33,26 @@ pub(super) struct Prepared<'a> {
     pub spikes: usize,
     pub gaps: Gaps,
     pub outliers: Replacements,
+    lights: Option<TakenLights>,
     rounding: Rounding,
     /// Which pixels are to be filled in, in reading order. Empty if none.
     holes: Vec<bool>,
     margin: [usize; 2],
 }
 
+/// The stars or lamps that the device's copy lacks.
+struct TakenLights {
+    /// The copy as it was with them.
+    whole: Image,
+    sharp: Image,
+    stars: Option<Stars>,
+}
+
 impl<'a> Prepared<'a> {
     /// `psf` is as stored. `fits` says whether a plan can be solved on the whole image at once.
     pub fn new(
+        engine: &Engine,
+        memory_cap: usize,
         original: &'a View<'a>,
         options: &'a Options,
         psf: Option<&'a Psf>,
@@ -70,12 +83,19 @@ impl<'a> Prepared<'a> {
             holes.resize(shape.pixels(), false);
             holes[pixel] = true;
         }
-        let (plan, margin) =
-            plan(seen, options, psf, penalty(original, &survey, options), &holes, fits);
+        let parts_lights = matches!(options.wanted_prior(), Prior::Auto | Prior::Network)
+            && options.target().is_none();
+        let sources = psf
+            .filter(|_| parts_lights)
+            .and_then(|psf| Sources::find(&Scene::new(seen, sample_type, transfer), psf));
+        let has_stars = sources.as_ref().is_some_and(|sources| sources.stars.is_some());
+        let penalty = penalty(original, &survey, options, has_stars);
+        let (mut plan, margin) = plan(seen, options, psf, penalty, &holes, fits);
 
         let (depth, target) = (rounding.depth, options.target());
         let is_copied = !holes.is_empty()
             || blanked.is_some()
+            || sources.is_some()
             || margin != [0; 2]
             || !working.is_direct(original)
             // A filter needs the mean of the light.
@@ -85,7 +105,23 @@ impl<'a> Prepared<'a> {
             || (options.keeps_residual && psf.is_some())
             || (rounding.needs_floats() && !depth.is_float());
         let copy = |image: &View, holes| working_copy(image, &working, holes, margin);
-        let copies = is_copied.then(|| (copy(seen, &holes), target.map(|image| copy(image, &[]))));
+        let mut copies =
+            is_copied.then(|| (copy(seen, &holes), target.map(|image| copy(image, &[]))));
+        let mut lights = None;
+        if let (Some(Sources { stars, clipping }), Some((copy, _)), Some(psf)) =
+            (sources, &mut copies, psf)
+        {
+            let sources = (stars.as_ref(), clipping.map(|level| working.forward(level)));
+            let parted = engine.part_lights(copy, psf, sources, options.fwhm, memory_cap)?;
+            lights = Some(TakenLights {
+                whole: std::mem::replace(copy, parted.rest),
+                sharp: parted.sharp,
+                stars,
+            });
+            if plan.data == DataTerm::Complete {
+                plan.data = DataTerm::WithGaps;
+            }
+        }
         let survey = match &copies {
             Some((copy, _)) => Survey::of(copy),
             None if transfer == Transfer::Linear => survey,
@@ -116,6 +152,7 @@ impl<'a> Prepared<'a> {
             spikes,
             gaps,
             outliers,
+            lights,
             rounding,
             holes,
             margin,
@@ -151,11 +188,45 @@ impl<'a> Prepared<'a> {
         Ok((self.gaps.keep_off(self.original, image), warning))
     }
 
-    /// The samples that a row of `solved` stands for, unrounded.
-    pub fn row(&self, solved: &Image, y: usize) -> Vec<f64> {
+    /// The width of the stars before and after, if there are any.
+    pub fn star_widths(&self) -> Option<[f64; 2]> {
+        let TakenLights { sharp, stars, .. } = self.lights.as_ref()?;
+        let stars = stars.as_ref()?;
+        Some([stars.fwhm(), stars.fwhm_in(&Scene::plain(sharp), self.margin)?])
+    }
+
+    /// The samples that a row of the solution stands for, unrounded.
+    fn row(&self, solved: &Image, y: usize) -> Vec<f64> {
+        let mut after = solved.row(y + self.margin[1]);
+        if let Some(lights) = &self.lights {
+            let sharp = lights.sharp.row(y + self.margin[1]);
+            after.iter_mut().zip(sharp).for_each(|(value, light)| *value += light);
+        }
+        self.samples_of(after, y)
+    }
+
+    /// The same for a row of Ax. It matches the input wherever a lamp hides the scene.
+    pub fn fitted_row(&self, fit: &Image, y: usize) -> Vec<f64> {
+        let mut after = fit.row(y + self.margin[1]);
+        if let Some(lights) = &self.lights {
+            let [whole, rest] = [&*lights.whole, self.image()].map(|i| i.row(y + self.margin[1]));
+            for ((value, whole), rest) in after.iter_mut().zip(whole).zip(rest) {
+                *value = match (whole.is_nan(), rest.is_nan()) {
+                    (true, _) => *value,
+                    (false, true) => whole,
+                    (false, false) => *value + whole - rest,
+                };
+            }
+        }
+        self.samples_of(after, y)
+    }
+
+    /// Row `y` of the input, with the values of a row in working units.
+    fn samples_of(&self, after: Vec<f64>, y: usize) -> Vec<f64> {
         let Shape { width, layout, .. } = self.original.shape();
         let mut row = self.outliers.in_row(self.original, y);
-        let rows = [self.image(), solved].map(|image| image.row(y + self.margin[1]));
+        let copy = self.lights.as_ref().map_or(self.image(), |lights| &lights.whole);
+        let rows = [copy.row(y + self.margin[1]), after];
         let [before, after] =
             rows.each_ref().map(|row| row.chunks_exact(layout.channels()).skip(self.margin[0]));
         let opacity = self.original.alpha_factor(self.rounding.depth);
@@ -190,12 +261,13 @@ impl<'a> Prepared<'a> {
 }
 
 /// The penalty that was asked for, as far as it suits the image.
-fn penalty(image: &View, survey: &Survey, options: &Options) -> Penalty {
+fn penalty(image: &View, survey: &Survey, options: &Options, has_stars: bool) -> Penalty {
     let wanted = options.penalty();
     // Clipping a deblurred image afterwards would add flux to a dark background.
     let needs_bound = || {
         let is_dark = |&median: &f32| f64::from(median) <= DARK_STEPS * survey.roughness();
         options.psf.is_some()
+            && !has_stars
             && image.sample_type().is_unsigned()
             && !wanted.prior.is_linear()
             && survey.medians().iter().all(is_dark)

@@ -6,7 +6,7 @@ use crate::gpu::Gpu;
 use crate::lanes::{Batch, Download, Lane, Pending, Region, Sums};
 use crate::raster::Rect;
 use crate::solver::{Method, Solved};
-use crate::{Image, Result};
+use crate::{Image, Result, View};
 use std::cmp::Reverse;
 
 /// Tiles stop shrinking here. Without a PSF, such a tile fits under the lowest memory cap.
@@ -140,27 +140,32 @@ impl Job<'_> {
     }
 
     fn tiles(&self, chosen: &[ChannelReport]) -> Vec<Region> {
-        let whole = Rect::whole(self.image.shape());
         let strongest = (0..chosen.len())
             .map(|c| self.normalised_alpha(c, chosen[c].alpha))
             .fold(0.0, f64::max);
-        let (halo, step) = (self.plan.halo(strongest), self.plan.tile_step());
-        let mut side = whole.width().max(whole.height());
-        loop {
-            let even =
-                |length: usize| length.div_ceil(length.div_ceil(side)).next_multiple_of(step);
-            let cores = whole.pieces(even(whole.width()), even(whole.height()));
-            let region =
-                |core| Region::new(self.image, core, halo.min(side / 2).next_multiple_of(step));
-            let mut tiles: Vec<_> = cores.map(region).collect();
-            // The largest comes first, so that the others can use its device memory.
-            tiles.sort_by_key(|tile| Reverse([tile.with_halo.width(), tile.with_halo.height()]));
-            if side <= MIN_SIDE
-                || tiles.iter().all(|&tile| self.fits(&self.plan, &self.tile_lanes(tile, chosen)))
-            {
-                return tiles;
-            }
-            side = side * 7 / 8;
+        let sizes = [self.plan.halo(strongest), self.plan.tile_step(), usize::MAX];
+        cut(self.image, sizes, |tile| self.fits(&self.plan, &self.tile_lanes(tile, chosen)))
+    }
+}
+
+/// The fewest tiles that all fit. They start at multiples of `step`.
+pub(super) fn cut(
+    image: &View,
+    [halo, step, most_side]: [usize; 3],
+    fits: impl Fn(Region) -> bool,
+) -> Vec<Region> {
+    let whole = Rect::whole(image.shape());
+    let mut side = whole.width().max(whole.height()).min(most_side);
+    loop {
+        let even = |length: usize| length.div_ceil(length.div_ceil(side)).next_multiple_of(step);
+        let cores = whole.pieces(even(whole.width()), even(whole.height()));
+        let region = |core| Region::new(image, core, halo.min(side / 2).next_multiple_of(step));
+        let mut tiles: Vec<_> = cores.map(region).collect();
+        // The largest comes first, so that the others can use its device memory.
+        tiles.sort_by_key(|tile| Reverse([tile.with_halo.width(), tile.with_halo.height()]));
+        if side <= MIN_SIDE || tiles.iter().copied().all(&fits) {
+            return tiles;
         }
+        side = side * 7 / 8;
     }
 }

@@ -66,16 +66,14 @@ impl<'a> Admm<'a> {
 
     fn new(batch: &'a Batch<'a>, plan: &'a Plan, work: &mut Recording) -> Result<Self> {
         let [gradient, wavelets, pixels] = PriorSplits::needed(&plan.penalty).map(f32::from);
-        let x_step = Response {
-            source: shader!("shared/admm_response"),
-            parameters: vec![
-                named("gradient_splits", gradient),
-                named("identity_splits", wavelets + pixels),
-            ],
-        };
+        let x_step = Response::with_gains(
+            shader!("shared/admm_response"),
+            vec![named("gradient_splits", gradient), named("identity_splits", wavelets + pixels)],
+        );
+        let psf = plan.operator.psf.cloned().unwrap_or_else(Psf::identity);
         Ok(Self {
             batch,
-            blur: Blur::new(batch, plan.operator.psf.unwrap_or(&Psf::identity()), &x_step, work)?,
+            blur: Blur::new(batch, &[psf], &x_step, work)?,
             x_step,
             data: DataSplit::new(batch)?,
             splits: PriorSplits::new(batch, plan, work)?,
@@ -90,14 +88,14 @@ impl<'a> Admm<'a> {
         report: impl Fn(f64),
     ) -> Result<Solved> {
         let mut admm = Self::new(batch, plan, &mut work)?;
-        admm.hand_over_data(&mut work, Phase::Start)?;
+        admm.data.hand_over(batch, &admm.blur, &mut work, Phase::Start)?;
 
         let mut outcomes = Vec::new();
         if !(plan.ends_in_filter() && plan.has_all_data()) {
             outcomes = drive(batch, &mut admm, work, report)?;
             work = batch.gpu.record();
             if plan.ends_in_filter() || plan.penalty.denoiser.is_some() {
-                admm.hand_over_data(&mut work, Phase::Complete)?;
+                admm.data.hand_over(batch, &admm.blur, &mut work, Phase::Complete)?;
             }
         }
         let tally = |outcome: &Outcome| Tally {
@@ -120,25 +118,18 @@ impl<'a> Admm<'a> {
         })
     }
 
-    /// Runs the data split alone on every lane. It leaves its state on side 0.
-    fn hand_over_data(&self, work: &mut Recording, phase: Phase) -> Result<()> {
-        let table = &self.batch.table;
-        let mut turn = Turn { work, table, sums: &table.strip_sums(self.batch.gpu)?, side: 1 };
-        self.data.advance(
-            &mut turn,
-            [&self.batch.data, &self.blur.output[1], &self.blur.input[0]],
-            phase,
-        );
-        Ok(())
-    }
-
     /// TV leaves detail in the residual. A step back towards the data returns it, with noise of a
     /// known spectrum, which the denoiser removes.
     fn refine(&mut self, mut recording: Recording, denoiser: Denoiser) -> Result<()> {
         let (batch, work) = (self.batch, &mut recording);
-        let ridge = |only_blurs: bool| Response {
-            source: shader!("shared/ridge_response"),
-            parameters: vec![named("only_blurs", u32::from(only_blurs))],
+        let ridge = |only_blurs: bool| {
+            Response::with_gains(
+                shader!("shared/ridge_response"),
+                vec![
+                    named("only_blurs", u32::from(only_blurs)),
+                    named("ridge_share", Denoiser::RIDGE_SHARE as f32),
+                ],
+            )
         };
         let copy = |work: &mut Recording, plane: &Plane| mix::towards(batch, work, [plane; 2], 1.0);
         let tv = copy(work, &self.blur.output[0])?;
@@ -155,13 +146,10 @@ impl<'a> Admm<'a> {
     }
 
     fn filter(&self, mut work: Recording, number: u32) -> Result<Vec<Tally>> {
-        let response = Response {
-            source: shader!("shared/filter_response"),
-            parameters: vec![
-                named("filter_number", number),
-                named("repeats", self.plan.penalty.repeats),
-            ],
-        };
+        let response = Response::with_gains(
+            shader!("shared/filter_response"),
+            vec![named("filter_number", number), named("repeats", self.plan.penalty.repeats)],
+        );
         self.blur.solve(&mut work, &self.batch.table, &response);
         // The operator is the same at every pixel, so each has an equal share of the trace.
         let tally = |([trace], lane): ([f64; 1], &Lane)| Tally {

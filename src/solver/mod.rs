@@ -3,6 +3,8 @@
 mod admm;
 mod denoisers;
 mod driver;
+pub(crate) mod edges;
+mod lights;
 mod plan;
 mod primal_dual;
 mod shrinkage;
@@ -10,6 +12,7 @@ mod splits;
 
 pub(crate) use denoisers::Denoiser;
 pub(crate) use driver::iterate;
+pub(crate) use lights::Lights;
 pub(crate) use plan::{DataTerm, Goal, Method, Operator, Penalty, Plan};
 
 use crate::Prior;

@@ -84,6 +84,12 @@ pub(crate) struct Plan<'a> {
 }
 
 impl Operator<'_> {
+    /// The texels and rows, multiples of `steps`, that hold a frame and its padding in pixels.
+    pub fn padded(frame: [usize; 2], padding: [usize; 2], steps: [usize; 2]) -> [usize; 2] {
+        let least = [(frame[0] + padding[0]).div_ceil(QUAD), frame[1] + padding[1]];
+        [0, 1].map(|axis| fast_length(least[axis], steps[axis]))
+    }
+
     /// How far the PSF reaches, across and down.
     pub fn reach(&self) -> [usize; 2] {
         self.psf.map_or([0; 2], |psf| psf.reach)
@@ -214,8 +220,7 @@ impl<'a> Plan<'a> {
             penalty.uses_wavelets() || (penalty.prior.is_filter() && operator.psf.is_some());
         let padding =
             operator.reach().map(|reach| 2 * reach + FILTER_PADDING * usize::from(has_tails));
-        let least = [(frame[0] + padding[0]).div_ceil(QUAD), frame[1] + padding[1]];
-        Some([0, 1].map(|axis| fast_length(least[axis], penalty.size_steps()[axis])))
+        Some(Operator::padded(frame, padding, penalty.size_steps()))
     }
 
     /// `pending` is work that has to run first, and `report` is told the share done.

@@ -4,7 +4,7 @@ use super::{Penalty, Plan};
 use crate::Result;
 use crate::gpu::{Binding, Kernel, Parameter, Plane, Recording, named, shader};
 use crate::lanes::{Batch, LaneTable, PartialSums, StripShape};
-use crate::operator::wavelet;
+use crate::operator::{Blur, wavelet};
 
 /// The phases of `shared/admm.wgsl`.
 #[derive(Clone, Copy)]
@@ -65,6 +65,20 @@ impl DataSplit {
             kernel: kernel(batch.strips, "admm_data", shader!("admm_data")),
             t: pair(batch)?,
         })
+    }
+
+    /// Runs alone on every lane. It leaves its state on side 0.
+    pub fn hand_over(
+        &self,
+        batch: &Batch,
+        blur: &Blur,
+        work: &mut Recording,
+        phase: Phase,
+    ) -> Result<()> {
+        let table = &batch.table;
+        let mut turn = Turn { work, table, sums: &table.strip_sums(batch.gpu)?, side: 1 };
+        self.advance(&mut turn, [&batch.data, &blur.output[1], &blur.input[0]], phase);
+        Ok(())
     }
 
     pub fn advance(&self, turn: &mut Turn, [data, fit, a]: [&Plane; 3], phase: Phase) {

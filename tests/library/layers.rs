@@ -3,9 +3,9 @@
 use std::path::Path;
 
 /// From the bottom up. A module may use only those before it.
-const LAYERS: [&str; 15] = [
-    "error", "raster", "metrics", "imaging", "io", "noise", "gpu", "prior", "select", "lanes",
-    "operator", "solver", "restore", "linear", "learn",
+const LAYERS: [&str; 16] = [
+    "error", "raster", "metrics", "imaging", "io", "noise", "optics", "gpu", "prior", "select",
+    "lanes", "operator", "solver", "restore", "linear", "learn",
 ];
 
 /// The module, path and text of each file, without its comments and tests.

@@ -26,7 +26,14 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn find(args: &RestoreArgs, destination: &Destination) -> Result<Self> {
-        let named = [&args.output, &args.reference, &args.mask, &args.blur.psf, &args.residual];
+        let named = [
+            &args.output,
+            &args.reference,
+            &args.mask,
+            &args.blur.psf,
+            &args.residual,
+            &args.save_psf,
+        ];
         let excluded = named.into_iter().flatten().map(|path| resolved(path)).collect();
         let mut inputs = Self { excluded, ..Self::default() };
         for path in &args.inputs {

@@ -3,11 +3,12 @@
 use super::picture::{Range, Window};
 use super::plot;
 use super::trials::{self, Curve, Step, Trials};
+use crate::cli::psf::describe;
 use crate::cli::restore::Run;
-use crate::cli::terminal::{rounded, shares};
+use crate::cli::terminal::{rounded, shares, star_widths};
 use anyhow::Result;
 use denoise_image::io::Metadata;
-use denoise_image::{ChannelReport, Engine, Image, Restored, SampleType, add_blur};
+use denoise_image::{ChannelReport, Engine, Image, Psf, Restored, SampleType, add_blur};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -38,6 +39,7 @@ pub struct Exhibit {
     /// A learned operator's input and result may differ in size.
     is_alike: bool,
     removed: Option<Value>,
+    psf: Option<Value>,
     channels: Vec<Value>,
     noise_plot: Option<String>,
     curves: Vec<Curve>,
@@ -85,7 +87,8 @@ impl Exhibit {
             after: range.show(&after)?,
             thumbnail: range.show(&whole.thinned(&after, step)?)?,
             is_alike,
-            removed: is_alike.then(|| removed(run, metadata, &before, &after)).transpose()?,
+            removed: is_alike.then(|| removed(run, subject, &before, &after)).transpose()?,
+            psf: restored.psf.as_ref().map(|psf| blur(psf, restored)).transpose()?,
             channels: restored.channels.iter().map(row).collect(),
             noise_plot: plot::noise(&restored.channels)?,
             curves: Vec::from_iter(own.transpose()?.flatten()),
@@ -94,7 +97,7 @@ impl Exhibit {
         // A model may bring its own problem, which the options do not describe. A crop would
         // shift a mosaic's pattern.
         if run.model.is_none() && !subject.is_mosaic {
-            let window = Window::busiest(&after, trials::side(run.psf.as_ref()));
+            let window = Window::busiest(&after, trials::side(restored.psf.as_ref()));
             let reference = subject.reference.map(|clean| window.cut(&view(clean)?)).transpose()?;
             let mask = subject.mask.map(|mask| window.cut(&Window::middle(mask, VIEW).cut(mask)?));
             let (part, mask) = (window.cut(&before)?, mask.transpose()?);
@@ -116,9 +119,9 @@ impl Exhibit {
 }
 
 /// y − Ax. It is found here, since asking the engine for it could change the result's rounding.
-fn removed(run: &Run, metadata: &Metadata, before: &Image, after: &Image) -> Result<Value> {
-    let blurred = run.psf.as_ref().map(|psf| {
-        let transfer = run.args.blur.transfer(metadata);
+fn removed(run: &Run, subject: &Subject, before: &Image, after: &Image) -> Result<Value> {
+    let blurred = subject.restored.psf.as_ref().map(|psf| {
+        let transfer = run.args.blur.transfer(subject.metadata);
         let light = add_blur(&transfer.decode(after), psf, run.args.blur.border);
         transfer.encode(&light, before.sample_type())
     });
@@ -128,6 +131,17 @@ fn removed(run: &Run, metadata: &Metadata, before: &Image, after: &Image) -> Res
     let range = Range::around_zero(&rest);
     Ok(
         json!({"picture": range.show(&rest)?, "reach": rounded(range.0[1]), "is_blurred": blurred.is_some()}),
+    )
+}
+
+/// The root of the PSF is shown, so that its wings can be seen.
+fn blur(psf: &Psf, restored: &Restored) -> Result<Value> {
+    let roots: Vec<_> = psf.taps().iter().map(|tap| tap.max(0.0).sqrt()).collect();
+    let range = Range([0.0, roots.iter().copied().fold(0.0, f64::max)]);
+    let picture =
+        range.show(&Image::from_values(psf.to_image().shape(), SampleType::F64, roots)?)?;
+    Ok(
+        json!({"picture": picture, "facts": describe(psf), "stars": restored.star_widths.map(star_widths)}),
     )
 }
 

@@ -76,6 +76,9 @@ impl Trials<'_> {
         let options = run.options().or_from(metadata).orientation(None).keeps_residual(false);
         options
             .prior(restored.prior)
+            .finds_psf(false)
+            .psf(&restored.psf)
+            .fwhm(run.args.fwhm.filter(|_| restored.star_widths.is_some()))
             .strength_factors(None)
             .channels(channels)
             .border(border)
@@ -100,7 +103,7 @@ impl Trials<'_> {
             Ok(Step { label, picture, is_chosen })
         };
         // A threshold on patches acts over a narrower range than a penalty's weight.
-        let factors = if self.is_threshold(run) {
+        let factors = if self.is_threshold() {
             [0.5, 0.7, 1.0, 1.4, 2.0]
         } else {
             [0.25, 0.5, 1.0, 2.0, 4.0]
@@ -125,12 +128,12 @@ impl Trials<'_> {
         let is_useful = |rule: &&Rule| match rule {
             _ if restored.rule == Some(**rule) => false,
             Rule::APriori => false,
-            Rule::GuardedGcv => run.psf.is_some(),
-            Rule::Chi2 | Rule::Ngcv => !self.is_threshold(run),
-            Rule::Subspace => self.is_denoising(run) && !self.is_threshold(run),
+            Rule::GuardedGcv => restored.psf.is_some(),
+            Rule::Chi2 | Rule::Ngcv => !self.is_threshold(),
+            Rule::Subspace => self.is_denoising() && !self.is_threshold(),
             // These solve a long path, which would take many times as long as a deblurred image.
             Rule::LCurve | Rule::QuasiOptimality | Rule::Balancing | Rule::QuasiBalancing => {
-                self.is_denoising(run) && !self.is_threshold(run)
+                self.is_denoising() && !self.is_threshold()
             }
             _ => true,
         };
@@ -143,13 +146,13 @@ impl Trials<'_> {
         Ok(curves)
     }
 
-    fn is_denoising(&self, run: &Run) -> bool {
-        run.psf.is_none() && self.crop.mask.is_none()
+    fn is_denoising(&self) -> bool {
+        self.crop.restored.psf.is_none() && self.crop.mask.is_none()
     }
 
     /// Whether α is a threshold on patches, and not the weight of a penalty.
-    fn is_threshold(&self, run: &Run) -> bool {
-        self.is_denoising(run)
+    fn is_threshold(&self) -> bool {
+        self.is_denoising()
             && matches!(self.crop.restored.prior, Prior::Auto | Prior::Dct | Prior::Network)
     }
 }

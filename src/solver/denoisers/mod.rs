@@ -45,6 +45,11 @@ impl Denoiser {
     pub const SIZE_STEP: usize = 1 << network::PYRAMID_LEVELS;
     /// The α of the TV that is mixed in, as a share of the threshold.
     pub const TV_SHARE: f64 = 0.3;
+    /// Before a denoiser, TV's solution steps towards the data with this share of ADMM's ridge. The
+    /// errors are then this many times the noise that the step lets in. Both were tuned on
+    /// scikit-image's sample pictures under simulated blur.
+    pub const RIDGE_SHARE: f64 = 0.6;
+    pub const DEBLURRED_EXCESS: f64 = 1.15;
     /// Pixels further apart have next to no effect on each other.
     pub const REACH: usize = 64;
 

@@ -1,6 +1,6 @@
 //! The change from an image's colours to the normalised channels that are solved.
 
-use crate::raster::{Colour, Layout, Survey, View, quantile};
+use crate::raster::{Colour, Layout, Survey, View};
 
 /// How the three channels of a colour image are solved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -44,8 +44,6 @@ pub(crate) struct Channel {
     pub scale: f64,
     /// The RMS of the values.
     pub contrast: f64,
-    /// The span of the values, without the outermost half percent at each end.
-    pub range: f64,
     pub units: Units,
 }
 
@@ -77,7 +75,6 @@ impl Channel {
         to_guide: [1., 0., 0.],
         scale: 1.0,
         contrast: 1.0,
-        range: 1.0,
         units: Units::SAME,
     };
 
@@ -136,7 +133,6 @@ impl Channel {
             to_colour: back.map(|weight| weight * scale),
             scale: scale * units.unit,
             contrast: 1.0,
-            range: 1.0,
             units,
         };
         let has_unused_colour = || {
@@ -159,16 +155,10 @@ impl Channel {
             channels.iter_mut().for_each(|channel| channel.to_guide = luma);
         }
         for channel in &mut channels {
-            let mut values: Vec<_> = survey.thinned.iter().map(|&c| channel.value(c)).collect();
-            if let [Some(low), Some(high)] =
-                [0.005, 0.995].map(|share| quantile(&mut values, share))
-                && values.len() > 1
-            {
-                channel.range = high - low;
-            }
             // The bounds keep out wild values, and constant channels.
-            let energy: f64 = values.iter().map(|value| value.powi(2).min(1e8)).sum();
-            channel.contrast = (energy / values.len().max(1) as f64).sqrt().max(1e-3);
+            let energy: f64 =
+                survey.thinned.iter().map(|&c| channel.value(c).powi(2).min(1e8)).sum();
+            channel.contrast = (energy / survey.thinned.len().max(1) as f64).sqrt().max(1e-3);
         }
         channels
     }

@@ -203,7 +203,7 @@ impl Task<'_> {
                 Some(Choice { warning: Some(Warning::NoNoise), ..Choice::default() })
             }
             _ if self.rule == Rule::APriori => {
-                let scales = Scales { sigma: row.sigma, contrast: 1.0, range: 1.0 };
+                let scales = Scales { sigma: row.sigma, contrast: 1.0, psf_error: 0.0 };
                 given(self.options.a_priori.alpha(self.prior, scales))
             }
             _ if self.options.uses_line_search => self.line_search(row)?,

@@ -2,7 +2,7 @@ use super::fft_lines::LineFft;
 use super::fft_passes::PassFft;
 use super::*;
 use crate::gpu::tests::both_kinds;
-use crate::gpu::{Gpu, Plane, Recording, named};
+use crate::gpu::{Gpu, Plane, Recording, named, shader};
 use crate::imaging::{Border, Channel, Psf};
 use crate::lanes::{Batch, Lane, Region};
 use crate::raster::Rect;
@@ -175,5 +175,33 @@ fn the_wavelet_transform_is_orthonormal_and_passes_the_adjoint_test() {
         assert!((dot(&wx, &z) - dot(&apply(&z, true), &x)).abs() < 1e-3);
         let coefficients = Image::from_values(x.shape(), SampleType::F32, wx).unwrap();
         assert_close(&apply(&coefficients, true), x.values(), 1e-5);
+    }
+}
+
+#[test]
+fn each_lane_may_have_its_own_psf() {
+    let psfs = [lopsided_psf(), Psf::identity(), Psf::motion(7.0, 60.0).unwrap()];
+    let (grey, channels) = (noise_image(48, 30, 1), Channel::each_colour(Layout::Rgb, 1.0));
+    let shape = Shape { layout: Layout::Rgb, ..grey.shape() };
+    let mut image =
+        Image::from_values(shape, SampleType::F32, grey.values().flat_map(|v| [v; 3])).unwrap();
+    let input = image.clone();
+    let region = Region::new(&input, Rect::whole(shape), 0);
+    let lanes: Vec<_> =
+        channels.iter().map(|channel| Lane::new(&input, region, channel, 0.0)).collect();
+    let response = Response::with_gains(
+        shader!("shared/ridge_response"),
+        vec![named("only_blurs", 1_u32), named("ridge_share", 1_f32)],
+    );
+    for gpu in both_kinds() {
+        let (batch, mut work) = Batch::load(&gpu, &lanes).unwrap();
+        let mut blur = Blur::new(&batch, &psfs, &response, &mut work).unwrap();
+        blur.input = [blur.input[1].clone(), batch.data.clone()];
+        blur.solve(&mut work, &batch.table, &response);
+        batch.store(work, &blur.output[1], Batch::UNBOUNDED).unwrap().write_to(&mut image).unwrap();
+        for (lane, psf) in psfs.iter().enumerate() {
+            let found: Vec<_> = image.values().skip(lane).step_by(3).collect();
+            assert_close(&found, add_blur(&grey, psf, Border::Periodic).values(), 1e-5);
+        }
     }
 }

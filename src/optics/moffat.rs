@@ -95,7 +95,7 @@ impl Star {
     /// One damped Gauss-Newton step.
     fn improved(self, field: &Field, sigma: f64, shape_error: f64) -> Option<Self> {
         const WING_STEP: f64 = 1e-3;
-        const DAMPING: f64 = 0.01;
+        const DAMPING: f64 = 1e-4;
         let Self { height, profile: Profile { shape: [a, b, c], wings }, .. } = self;
         let steepness = wings.exp2() - 1.0;
         let (mut normal, mut gradient) = (SMatrix::<f64, 8, 8>::zeros(), SVector::zeros());

@@ -16,8 +16,9 @@ const MEDIAN_STEP: f64 = 0.954;
 
 /// The side of the squares at whose steps a window is tried.
 const CELL_SIDE: usize = 64;
-/// Slopes are measured across this many pixels, and as far apart.
-const SLOPE_STEP: usize = 4;
+/// Slopes are measured across this many pixels, at about this many places at most.
+const SLOPE_REACH: usize = 4;
+const MOST_SLOPES: usize = 1 << 17;
 
 pub(crate) struct Scene<'a> {
     image: &'a View<'a>,
@@ -33,9 +34,9 @@ impl<'a> Scene<'a> {
         Self { image, transfer, white: stored.white(), clipping: clipping(image, stored) }
     }
 
-    /// Of an image in light that has no clipping.
-    pub fn plain(image: &'a View<'a>) -> Self {
-        Self { image, transfer: Transfer::Linear, white: 1.0, clipping: None }
+    /// Takes every sample as it is.
+    pub fn unclipped(image: &'a View<'a>, transfer: Transfer) -> Self {
+        Self { image, transfer, white: image.sample_type().white(), clipping: None }
     }
 
     pub fn whole(&self) -> Rect {
@@ -60,11 +61,13 @@ impl<'a> Scene<'a> {
     /// leaves no trace.
     pub fn richest<const N: usize>(&self, sides: [usize; N]) -> [Rect; N] {
         let whole = self.whole();
+        let step = (whole.pixels() / MOST_SLOPES).isqrt().max(SLOPE_REACH);
         let tensor = |cell: Rect| {
-            let corners = cell.pieces(SLOPE_STEP, SLOPE_STEP).filter_map(|square| {
-                let (x, y) = (square.right - 1, square.bottom - 1);
-                let here = self.light(x, y)?;
-                let slope = [self.light(square.left, y)?, self.light(x, square.top)?];
+            let corners = cell.pieces(step, step).filter_map(|square| {
+                let (x, y) =
+                    (square.left.checked_sub(SLOPE_REACH)?, square.top.checked_sub(SLOPE_REACH)?);
+                let here = self.light(square.left, square.top)?;
+                let slope = [self.light(x, square.top)?, self.light(square.left, y)?];
                 Some(nalgebra::Vector2::from(slope.map(|other| here - other)))
             });
             // The root keeps a few lamps from outweighing a texture.

@@ -27,6 +27,12 @@ const NOISE: usize = TERMS - 2;
 const SLOPE_PENALTY: f64 = 0.05;
 const SOFTNESS_PENALTY: f64 = 0.15;
 const HARMONIC_PENALTY: f64 = 0.01;
+/// The same for the softness of noise that is known to be white.
+const WHITE_PENALTY: f64 = 100.0;
+/// The shares of the scene's power that a PSF's errors may let through. Any has to lower the misfit
+/// by this factor.
+const LEAKS: [f64; 9] = [0.0, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 4e-3, 8e-3, 1.6e-2];
+const LEAK_HANDICAP: f64 = 1.1;
 const ITERATIONS: usize = 8;
 
 type Terms = SVector<f64, TERMS>;
@@ -82,7 +88,25 @@ impl Spectrum {
 
     /// The mean squared error in the logarithm, for the best scene and noise, with their penalties.
     pub fn misfit(&self, psf: &Psf) -> f64 {
+        self.fit(&self.periodogram.of_blur(psf), SOFTNESS_PENALTY).0
+    }
+
+    /// The power that errors in the PSF let through, as a multiple of white noise's, at 1 radian a
+    /// pixel. Errors that scatter over its taps fill all of its troughs to one level.
+    pub fn error_of(&self, psf: &Psf) -> f64 {
         let passed = self.periodogram.of_blur(psf);
+        let fit = |&leak: &f64| {
+            let (misfit, terms) =
+                self.fit(&Vec::from_iter(passed.iter().map(|share| share + leak)), WHITE_PENALTY);
+            let clarity = (terms[0] - terms[2] - terms[NOISE] + terms[NOISE + 1]).exp();
+            (if leak > 0.0 { LEAK_HANDICAP * misfit } else { misfit }, leak * clarity)
+        };
+        let fits: Vec<_> = LEAKS.par_iter().map(fit).collect();
+        fits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |best| best.1)
+    }
+
+    /// The misfit and the terms, if these shares of the scene's power pass.
+    fn fit(&self, passed: &[f64], noise_penalty: f64) -> (f64, Terms) {
         let mut powers: Vec<_> = self.samples.iter().map(|sample| sample.log_power).collect();
         let mut usual = Terms::zeros();
         let lowest = &self.samples[0];
@@ -92,11 +116,12 @@ impl Spectrum {
         let penalties = Terms::from_fn(|term, _| match term {
             0 | NOISE => 0.0,
             1 => SLOPE_PENALTY,
-            _ if term == 2 || term > NOISE => SOFTNESS_PENALTY,
+            2 => SOFTNESS_PENALTY,
+            _ if term > NOISE => noise_penalty,
             _ => HARMONIC_PENALTY,
         });
 
-        let (mut terms, mut least) = (usual, f64::MAX);
+        let (mut terms, mut best) = (usual, (f64::MAX, usual));
         for _ in 0..ITERATIONS {
             let departure = terms - usual;
             let mut misfit = penalties.dot(&departure.component_mul(&departure));
@@ -114,11 +139,13 @@ impl Spectrum {
                 gradient += slopes * (sample.weight * error);
                 normal.syger(sample.weight, &slopes, &slopes, 1.0);
             }
-            least = least.min(misfit);
+            if misfit < best.0 {
+                best = (misfit, terms);
+            }
             let Some(step) = normal.cholesky().map(|normal| normal.solve(&gradient)) else { break };
             terms += step / step.amax().max(1.0);
         }
-        least
+        best
     }
 
     /// The best PSF of a family, whose size is tried from `least` to `most` in steps of `ratio`.

@@ -23,6 +23,8 @@ const CAUTION_WITH_CORRELATION: f64 = 1.3;
 
 /// A smaller image is mostly border, whose unseen surroundings GCV takes for freedom to fit the noise.
 const LEAST_GCV_PIXELS: usize = 48 * 48;
+/// On so few pixels the risk is so uncertain that α is doubled.
+const DOUBTFUL_PIXELS: f64 = 64.0;
 
 /// Normalised noise below this is lost in the rounding of f32.
 const LEAST_SIGMA: f64 = 1e-6;
@@ -137,8 +139,11 @@ impl Job<'_> {
                     grid.guard *= CAUTION_WITH_CORRELATION;
                     grid.heeds_risk = true;
                 }
-                grid.heeds_risk |=
-                    rule == Rule::GuardedGcv && self.image.shape().pixels() < LEAST_GCV_PIXELS;
+                let pixels = self.image.shape().pixels();
+                if rule == Rule::GuardedGcv && pixels < LEAST_GCV_PIXELS {
+                    grid.guard *= 1.0 + DOUBTFUL_PIXELS / pixels as f64;
+                    grid.heeds_risk = true;
+                }
                 grid
             };
             has_noise.then(|| Search::new(rule, scales.sigma, grid()))

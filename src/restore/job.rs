@@ -12,11 +12,12 @@ use crate::imaging::proxy::wavelet_proxy;
 use crate::io::look_like_colours;
 use crate::lanes::{Lane, Region};
 use crate::noise::{self, BandNoise, NoiseModel, Power};
+use crate::optics::{Scene, Spectrum};
 use crate::raster::Rect;
 use crate::select::Scales;
 use crate::solver::{Denoiser, Plan};
 use crate::{Channels, Error, Noise, Prior, Result, Rule, View};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::RangeInclusive;
 
 /// Normalised α is held to this range. Below it a denoised image stays as it is to the precision
@@ -24,6 +25,9 @@ use std::ops::RangeInclusive;
 const ALPHA_RANGE: RangeInclusive<f64> = 1e-7..=1e3;
 /// The same for an α without unit.
 const LINEAR_ALPHA_RANGE: RangeInclusive<f64> = 1e-12..=1e8;
+
+/// Of the window in which the PSF's error is measured.
+const PSF_ERROR_SIDE: usize = 512;
 
 /// The search's share of the progress bar.
 const SEARCH_SHARE: f64 = 0.3;
@@ -41,6 +45,7 @@ pub(super) struct Job<'a> {
     band_noise: Vec<BandNoise>,
     observer: &'a dyn Fn(Progress),
     pub memory_cap: usize,
+    psf_error: OnceCell<f64>,
     fraction_done: Cell<f64>,
 }
 
@@ -129,6 +134,7 @@ impl<'a> Job<'a> {
             noise,
             observer,
             memory_cap,
+            psf_error: OnceCell::new(),
             fraction_done: Cell::new(0.0),
         }
     }
@@ -177,21 +183,32 @@ impl<'a> Job<'a> {
     }
 
     pub fn scales(&self, channel: usize) -> Scales {
-        let Channel { scale, contrast, range, .. } = self.channels[channel];
+        let Channel { scale, contrast, .. } = self.channels[channel];
         let sigma = match self.input.noise {
             Noise::White { sigma } if sigma > 0.0 => sigma,
             _ => self.noise[channel].sigma * scale,
         };
-        Scales { sigma, contrast: contrast * scale, range: range * scale }
+        Scales { sigma, contrast: contrast * scale, psf_error: 0.0 }
     }
 
-    /// With the σ of the frequencies that a PSF barely passes, where correlated noise is strongest.
+    /// With the σ of the frequencies that a PSF barely passes, where correlated noise is strongest,
+    /// and with the error of that PSF.
     pub fn amplified_scales(&self, channel: usize) -> Scales {
         let (scales, peak) = (self.scales(channel), self.noise[channel].peak());
-        Scales {
-            sigma: scales.sigma * self.plan.operator.psf.map_or(1.0, |_| peak.sqrt()),
-            ..scales
-        }
+        let Some(psf) = self.plan.operator.psf else { return scales };
+        let measure = || {
+            let scene = Scene::unclipped(self.image, self.input.transfer());
+            let [window] = scene.richest([PSF_ERROR_SIDE]);
+            // Correlated noise fills the PSF's troughs as its errors do, and the model has them both.
+            let spectrum = self.noise[0].is_white().then(|| Spectrum::of(&scene.cut(window)));
+            spectrum.flatten().map_or(0.0, |spectrum| spectrum.error_of(psf))
+        };
+        // It is measured on brightness, and is in proportion to the scene.
+        let clarity = |channel: usize| self.channels[channel].contrast / self.noise[channel].sigma;
+        let share =
+            if self.channels[channel].is_chroma() { clarity(channel) / clarity(0) } else { 1.0 };
+        let psf_error = self.psf_error.get_or_init(measure) * share.min(1.0).powi(2);
+        Scales { sigma: scales.sigma * peak.sqrt(), psf_error, ..scales }
     }
 
     /// `alpha` is in sample units.

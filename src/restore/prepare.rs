@@ -192,7 +192,10 @@ impl<'a> Prepared<'a> {
     pub fn star_widths(&self) -> Option<[f64; 2]> {
         let TakenLights { sharp, stars, .. } = self.lights.as_ref()?;
         let stars = stars.as_ref()?;
-        Some([stars.fwhm(), stars.fwhm_in(&Scene::plain(sharp), self.margin)?])
+        Some([
+            stars.fwhm(),
+            stars.fwhm_in(&Scene::unclipped(sharp, Transfer::Linear), self.margin)?,
+        ])
     }
 
     /// The samples that a row of the solution stands for, unrounded.

@@ -4,10 +4,11 @@ use crate::{Prior, Rule};
 use std::f64::consts::SQRT_2;
 use std::ops::RangeInclusive;
 
-/// The misfit that a real PSF is taken to leave, as a share of the image's range.
-const PSF_ERROR: f64 = 0.0036;
-/// The guard raises α by at most this factor, so that exact data keep most of their detail.
-const MOST_GUARDING: f64 = 6.0;
+/// The guard is this power of the noise and the PSF's error together, over the noise alone. GCV has
+/// seen a part of that error already. It was chosen on real captures by Levin and others (2009).
+const GUARD_EXPONENT: f64 = 0.6;
+/// The guard raises α by at most this factor.
+const MOST_GUARDING: f64 = 12.0;
 
 /// What sets the size of α, in sample units.
 #[derive(Debug, Clone, Copy)]
@@ -15,15 +16,14 @@ pub(crate) struct Scales {
     pub sigma: f64,
     /// The RMS deviation of the channel from its centre.
     pub contrast: f64,
-    /// The span of its values.
-    pub range: f64,
+    /// The power of the PSF's error, as a multiple of the noise's.
+    pub psf_error: f64,
 }
 
 impl Scales {
-    /// The error of a PSF acts as noise that cannot be measured. It matters once the measured
-    /// noise falls below it, and then quickly. This is the factor that it puts on the variance.
+    /// The error of a PSF acts as noise that GCV takes for detail. This is the factor that it puts on α.
     pub fn guard(self) -> f64 {
-        (PSF_ERROR * self.range / self.sigma).powi(3).clamp(1.0, MOST_GUARDING)
+        (1.0 + self.psf_error).powf(GUARD_EXPONENT).min(MOST_GUARDING)
     }
 }
 

@@ -143,3 +143,29 @@ fn a_mask_fills_its_zeros() {
     folder.save("small.png", &draw((9, 8), Layout::Grey, SampleType::U8, |_, _, _| 1.0));
     folder.fail("clean.png --mask small.png", 1, "the mask is 9×8");
 }
+
+#[test]
+fn the_psf_is_measured_on_stars_saved_and_reported() {
+    let folder = Folder::new();
+    let star = |x: usize, y: usize, _| {
+        let [across, down] = [x, y].map(|place| (place % 32) as f64 - 15.3);
+        500.0 + 9000.0 * (-(across * across + down * down) / 4.5).exp()
+    };
+    let sky = draw((64, 64), Layout::Grey, SampleType::F32, star);
+    folder.save("sky.fits", &denoise_image::add_noise(&sky, 20.0, 1).unwrap());
+    assert!(folder.succeed("psf sky.fits -o a.fits").stderr.contains("measured on 4 star(s)"));
+    let done =
+        folder.succeed("sky.fits --psf auto --save-psf b.npy --prior network --alpha 9 --json");
+    assert!(folder.image("a.fits") == folder.image("b.npy"));
+    assert!(done.stderr.contains("stars were 3.5 pixels wide"), "{}", done.stderr);
+    assert_eq!(done.json()[0]["psf"]["origin"]["kind"], "stars");
+
+    folder.fail("psf sky.fits -o a.fits", 1, "--force");
+    folder.fail("psf sky.fits -o sky.fits --force", 2, "never replaced");
+    folder.fail("psf sky.fits -o a.png", 2, "holds floats");
+    folder.fail("sky.fits --psf auto --save-psf sky.fits -o c.fits --force", 2, "never replaced");
+    folder.fail("sky.fits --psf auto --save-psf c.fits -o c.fits", 2, "different names");
+    folder.fail("sky.fits noisy.png --psf auto --save-psf c.fits", 2, "one input");
+    folder.fail("sky.fits --psf auto --prior tv --fwhm 2 -o c.fits", 2, "a width for stars");
+    folder.fail("degrade clean.png --psf auto -o c.png", 2, "only for restoring");
+}

@@ -271,3 +271,37 @@ fn tiny_images_and_extreme_strengths_stay_finite() {
         }
     }
 }
+
+#[test]
+fn correlated_noise_without_a_white_floor_is_not_amplified() {
+    let psf = Psf::gaussian(1.5).unwrap();
+    let (clean, blurred) = frame(&camera((140, 140)), &psf, 0.0);
+    let noise = noisy(&map(&clean, F32, |_| 0.0), 13.0);
+    let noise = sampler(&add_blur(&noise, &Psf::gaussian(0.9).unwrap(), Border::Periodic));
+    let at = sampler(&blurred);
+    let input = draw(size(&clean), Grey, F32, |x, y, c| at(x, y, c) + noise(x, y, c));
+    assert_below(1.5, loss(&clean, &input, &restore(&input, &tv().psf(&psf)).image));
+}
+
+#[test]
+fn crops_too_small_for_blocks_gain_on_average_and_none_blows_up() {
+    let psf = Psf::gaussian(1.5).unwrap();
+    let gains = [9, 12, 15].map(|side| {
+        let scene = photo("camera.png", (110, 50), (side + 12, side + 12));
+        let (clean, input) = frame(&scene, &psf, 2.0);
+        loss(&clean, &input, &restore(&input, &auto().psf(&psf)).image)
+    });
+    assert!(gains.iter().sum::<f64>() > 0.0 && gains.iter().all(|&gain| gain > -2.0), "{gains:?}");
+}
+
+#[test]
+fn the_guard_leaves_an_exact_psf_alone_and_raises_alpha_for_one_with_errors() {
+    let (_, input) = frame(&camera((170, 170)), &Psf::disk(4.0).unwrap(), 0.3);
+    let guard = |radius: f64| {
+        let psf = Psf::disk(radius).unwrap();
+        let alpha = |rule| engine().choose(&input, &tv().psf(&psf).rule(rule)).unwrap()[0].alpha;
+        alpha(Rule::GuardedGcv) / alpha(Rule::Gcv)
+    };
+    assert_near(guard(4.0), 1.0, 0.05);
+    assert_below(2.0, guard(4.6));
+}

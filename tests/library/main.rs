@@ -1,5 +1,6 @@
 //! The library through its public interface, on the real shaders.
 
+mod blind;
 mod cases;
 mod deblurring;
 mod default_prior;
@@ -8,6 +9,7 @@ mod gaps;
 mod inverse_reference;
 mod inverse_solvers;
 mod layers;
+mod lights;
 mod metrics;
 mod mosaics;
 mod network;

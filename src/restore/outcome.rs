@@ -183,7 +183,7 @@ impl fmt::Display for Warning {
                 "the residual stays far above the noise, so the PSF may be wrong or too wide; \
                  it may also be sampled finer than the image"
             ),
-            Self::NoBlur => write!(f, "a plane shows no blur, so none is undone"),
+            Self::NoBlur => write!(f, "no blur was found in a plane, so none is undone"),
             Self::UnknownBlur => {
                 write!(f, "no blur that was tried explains a plane, so none is undone")
             }

@@ -40,6 +40,7 @@ def aligned_psnr(clean: Pixels, image: Pixels) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--blind", action="store_true", help="only the peers get the kernel")
     args, options = parser.parse_known_args()
     program = build()
 
@@ -50,7 +51,8 @@ def main() -> None:
         for capture in sorted(args.folder.glob("*.kernel*.png")):
             scene, kernel = capture.stem.split(".")
             psf_file = args.folder / f"{kernel}.png"
-            run(program, capture, "--psf", psf_file, "-o", output, "--force", "--quiet", *options)
+            ours = "auto" if args.blind else psf_file
+            run(program, capture, "--psf", ours, "-o", output, "--force", "--quiet", *options)
             blurred, psf = read(capture), read(psf_file) / read(psf_file).sum()
             lucy = richardson_lucy(blurred, psf, num_iter=30)
             wiener = unsupervised_wiener(blurred, psf, rng=0)[0]

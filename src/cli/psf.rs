@@ -52,7 +52,9 @@ pub fn run(args: &PsfArgs) -> Result<()> {
     let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     let psf = match engine.find_psf(&stack.planes[0].image, &options)? {
         FoundPsf::Psf(psf) => Ok(psf),
-        FoundPsf::Sharp => Err(anyhow!("{name} has no stars or beads, and no blur was found in it")),
+        FoundPsf::Sharp => {
+            Err(anyhow!("{name} has no stars or beads, and no blur was found in it"))
+        }
         FoundPsf::Unknown => {
             Err(anyhow!("{name} has no stars or beads, and no blur that was tried explains it"))
         }

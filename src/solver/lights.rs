@@ -14,6 +14,8 @@ use crate::{Psf, Result};
 const ITERATIONS: usize = 24;
 /// The first points are too wide, and would press the sky down. It waits so many iterations.
 const SKY_DELAY: usize = 8;
+/// The last so many have no penalty, so that the points that are left get all of their flux.
+const FREE_ITERATIONS: usize = 3;
 /// In σ after a matched filter. Fainter stars stay in the rest.
 const LEAST_STAR: f64 = 4.0;
 /// The noise, the cover, the points and their next guess on two sides, and one for drawing them.
@@ -98,20 +100,18 @@ impl Lights<'_> {
         step(work, [seeds; 2], &sides[0], [0.0; 2]);
 
         let norm = psf.taps().iter().map(|tap| tap * tap).sum::<f64>().sqrt();
-        let penalty = named("penalty", star_sigma.map_or(0.0, |_| LEAST_STAR * norm) as f32);
+        let penalty = star_sigma.map_or(0.0, |_| LEAST_STAR * norm) as f32;
         for iteration in 0..ITERATIONS {
             let planes = [data, &sigmas, through_psf, smoothed, a, b].map(Binding::from);
+            let is_free = iteration + FREE_ITERATIONS >= ITERATIONS;
+            let penalty = named("penalty", if is_free { 0.0 } else { penalty });
             let sky_step =
                 named("sky_step", f32::from(iteration >= SKY_DELAY || star_sigma.is_none()));
-            run(
-                work,
-                "lights_misfit",
-                shader!("lights_misfit"),
-                &planes,
-                &[penalty.clone(), sky_step],
-            );
+            run(work, "lights_misfit", shader!("lights_misfit"), &planes, &[penalty, sky_step]);
             blur.solve(work, &batch.table, &back);
-            let momentum = ((iteration + 1) % ITERATIONS) as f32 / (iteration + 4) as f32;
+            // The last step does not look ahead, so that the light is that of the points.
+            let ahead = if iteration + 1 < ITERATIONS { iteration + 1 } else { 0 };
+            let momentum = ahead as f32 / (iteration + 4) as f32;
             step(work, sides[0].each_ref(), &sides[1], [1.0, momentum]);
             sides.reverse();
         }

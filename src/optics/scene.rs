@@ -1,7 +1,7 @@
 //! An image as light in one channel.
 
 use super::Field;
-use crate::raster::{Rect, Sample, median, quantile, with_values};
+use crate::raster::{Rect, Sample, Survey, median, quantile, with_values};
 use crate::{SampleType, Transfer, View};
 use rayon::prelude::*;
 
@@ -11,6 +11,10 @@ const LEAST_CLIPPED: usize = 8;
 const RIPPLE_LEVELS: f64 = 3.0;
 /// A plateau has more samples than this share of the range below it has.
 const NEAR_SHARE: f64 = 0.02;
+/// If the median of every colour lies above this share of the range, white is the ground, as paper
+/// is. It is then no light that shines over its surroundings.
+const PAPER_SHARE: f64 = 0.7;
+const SURVEYED_PIXELS: usize = 64 << 10;
 /// The median size of the difference between two samples of Gaussian noise, in σ.
 const MEDIAN_STEP: f64 = 0.954;
 
@@ -112,8 +116,12 @@ fn clipping(image: &View, stored: SampleType) -> Option<f64> {
     let near = highest - NEAR_SHARE * (highest - lowest);
     let [at_top, below] = with_values!(image, samples => tally(image, samples, [near, highest]));
     let ripple = if is_white && stored == SampleType::U8 { RIPPLE_LEVELS } else { 0.0 };
-    (lowest < highest && at_top >= LEAST_CLIPPED && (is_white || at_top > below))
-        .then_some(highest - ripple)
+    let is_plateau = lowest < highest && at_top >= LEAST_CLIPPED && (is_white || at_top > below);
+    let is_ground = || {
+        let medians = Survey::of_pixels(image, SURVEYED_PIXELS).medians();
+        medians.iter().all(|&level| f64::from(level) - lowest > PAPER_SHARE * (highest - lowest))
+    };
+    (is_plateau && !is_ground()).then_some(highest - ripple)
 }
 
 /// The colour samples that equal `highest`, and the others from `near` on.

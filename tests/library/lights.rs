@@ -112,3 +112,13 @@ fn lamps_become_points_a_blown_area_stays_white_and_neither_rings() {
     let between = |image: &Image| crop(&map(image, F32, |value| value), (42, 0), (46, 96));
     assert_below(loss(&between(&scene), &between(&with.image), &between(&without.image)), 1.5);
 }
+
+#[test]
+fn white_paper_is_no_lamp() {
+    let psf = Psf::gaussian(1.2).unwrap();
+    let is_ink = |x: usize, y: usize| y % 16 < 9 && (x * x / 7 + y / 16) % 9 < 2;
+    let page = draw((80, 64), Grey, U8, |x, y, _| if is_ink(x, y) { 20.0 } else { 255.0 });
+    let input = map(&noisy(&add_blur(&page, &psf, Border::Unknown), 1.5), U8, |value| value);
+    let [default, plain] = [auto(), tv()].map(|options| restore(&input, &options.psf(&psf)).image);
+    assert_below(loss(&page, &default, &plain), 1.0);
+}

@@ -177,7 +177,7 @@ fn filled(cell: &Cell, block: Rect) -> Option<Vec<Colour>> {
     let mut gaps_left = block.pixels() / PIXELS_PER_GAP;
     let mut between = |x: usize, y: usize| {
         gaps_left = gaps_left.checked_sub(1)?;
-        let square = Rect { left: x, top: y, right: x + 1, bottom: y + 1 }.grown(1, block);
+        let square = Rect::pixel(x, y).grown(1, block);
         let beside = square.positions().filter(|&at| at.0 == x || at.1 == y);
         let around: Vec<_> = beside.filter_map(|(x, y)| cell.colour(x, y)).collect();
         let average = |c: usize| mean(around.iter().map(|colour| colour[c].into())) as f32;

@@ -54,7 +54,7 @@ fn correlated_pattern(spectrum: &Bands, mut sign: impl FnMut() -> f64) -> Vec<f3
     let synthesis = BlockDct::new(PATCH_SIDE, PATCH_SIDE).inverse();
     let amplitudes = Power::of_bands(spectrum).0.map(f64::sqrt);
     let mut pattern = vec![0.0; Probe::SIDE * Probe::SIDE];
-    let square = Rect { left: 0, top: 0, right: Probe::SIDE, bottom: Probe::SIDE };
+    let square = Rect::of_size(Probe::SIDE, Probe::SIDE);
     for patch in square.pieces(PATCH_SIDE, PATCH_SIDE) {
         let values = synthesis.apply(amplitudes.iter().map(|size| size * sign()));
         for ((x, y), value) in patch.positions().zip(values) {

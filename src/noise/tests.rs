@@ -64,7 +64,7 @@ fn a_probe_has_the_bands_of_its_model() {
     for spectrum in [falling, striped] {
         let probe = Probe::new(&NoiseModel { spectrum, ..NoiseModel::white(1.0) }, 1.0, 0.0);
         let (values, dct) = (probe.quads.as_flattened(), BlockDct::new(SIDE, SIDE));
-        let square = Rect { left: 0, top: 0, right: Probe::SIDE, bottom: Probe::SIDE };
+        let square = Rect::of_size(Probe::SIDE, Probe::SIDE);
         let mut measured = [0.0; BANDS];
         for block in square.pieces(SIDE, SIDE) {
             let block = block.positions().map(|(x, y)| f64::from(values[y * Probe::SIDE + x]));

@@ -143,7 +143,7 @@ fn solved(normal: &Field, target: &Field, start: &Field) -> Field {
 fn cleaned(mut taps: Field) -> Field {
     let least = LEAST_TAP * taps.max();
     taps.apply(|tap| *tap = if *tap > least { *tap } else { 0.0 });
-    let square = Rect { left: 0, top: 0, right: taps.nrows(), bottom: taps.ncols() };
+    let square = Rect::of_size(taps.nrows(), taps.ncols());
     let (least, mut kept) = (LEAST_ISLAND * taps.sum(), Field::zeros(taps.nrows(), taps.ncols()));
     for start in square.positions() {
         let (mut island, mut shore) = (Vec::new(), vec![start]);
@@ -151,7 +151,7 @@ fn cleaned(mut taps: Field) -> Field {
             let tap = std::mem::take(&mut taps[(left, top)]);
             if tap > 0.0 {
                 island.push(((left, top), tap));
-                let pixel = Rect { left, top, right: left + 1, bottom: top + 1 };
+                let pixel = Rect::pixel(left, top);
                 shore.extend(pixel.grown(1, square).positions());
             }
         }

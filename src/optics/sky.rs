@@ -43,8 +43,7 @@ impl Sky {
                 for (index, node) in nodes.iter_mut().enumerate() {
                     // A bright star may fill one cell, but hardly most of nine.
                     let (left, top) = (index % cells[0], index / cells[0]);
-                    let around = Rect { left, top, right: left + 1, bottom: top + 1 }
-                        .grown(1, Rect { left: 0, top: 0, right: cells[0], bottom: cells[1] });
+                    let around = Rect::pixel(left, top).grown(1, Rect::of_size(cells[0], cells[1]));
                     let values = around.positions().filter_map(|(x, y)| measured[y * cells[0] + x]);
                     let own = measured[index].map_or(f64::MAX, |cell| cell[part]);
                     let value = median(values.map(|cell| cell[part])).or(usual).unwrap_or(least);

@@ -56,7 +56,7 @@ impl Spectrum {
         let periodogram = Periodogram::new(SIDE);
         let [right, bottom] =
             [picture.nrows(), picture.ncols()].map(|n| (n + 1).saturating_sub(SIDE));
-        let corners: Vec<_> = Rect { left: 0, top: 0, right, bottom }.pieces(STEP, STEP).collect();
+        let corners: Vec<_> = Rect::of_size(right, bottom).pieces(STEP, STEP).collect();
         let of_square = |corner: &Rect| {
             let square = picture.view((corner.left, corner.top), (SIDE, SIDE)).into_owned();
             Some(periodogram.of(&square)).filter(|power| power[0].is_finite())

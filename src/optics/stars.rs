@@ -122,8 +122,7 @@ impl Member {
     fn at(scene: &Scene, peak: [usize; 2]) -> Option<Self> {
         let around = |reach: usize| {
             let [left, top] = peak;
-            let rect =
-                Rect { left, top, right: left + 1, bottom: top + 1 }.grown(reach, scene.whole());
+            let rect = Rect::pixel(left, top).grown(reach, scene.whole());
             (scene.cut(rect), [left - rect.left, top - rect.top])
         };
         let (wide, [x, y]) = around(WIDTHS.end as usize);

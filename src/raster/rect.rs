@@ -17,7 +17,16 @@ pub(crate) struct Rect {
 
 impl Rect {
     pub fn whole(shape: Shape) -> Self {
-        Self { left: 0, top: 0, right: shape.width, bottom: shape.height }
+        Self::of_size(shape.width, shape.height)
+    }
+
+    /// With its corner at the origin.
+    pub fn of_size(width: usize, height: usize) -> Self {
+        Self { left: 0, top: 0, right: width, bottom: height }
+    }
+
+    pub fn pixel(x: usize, y: usize) -> Self {
+        Self { left: x, top: y, right: x + 1, bottom: y + 1 }
     }
 
     pub fn width(self) -> usize {

@@ -258,7 +258,7 @@ impl Search<'_> {
 
 /// The mean of `value` over the pixels that are known.
 fn mean(picture: &Field, value: impl Fn(usize, usize) -> f64) -> f64 {
-    let whole = Rect { left: 0, top: 0, right: picture.nrows(), bottom: picture.ncols() };
+    let whole = Rect::of_size(picture.nrows(), picture.ncols());
     let known = || whole.positions().filter(|&at| picture[at].is_finite());
     known().map(|(x, y)| value(x, y)).sum::<f64>() / known().count() as f64
 }

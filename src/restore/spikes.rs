@@ -21,8 +21,7 @@ pub(super) fn find(image: &View, psf: &Psf, roughness: f64) -> Vec<usize> {
     let is_spike = |x: usize, y: usize| {
         let colour = image.colour(x, y)?;
         let is_lone = |c: usize| {
-            let around =
-                Rect { left: x, top: y, right: x + 1, bottom: y + 1 }.grown(1, whole).positions();
+            let around = Rect::pixel(x, y).grown(1, whole).positions();
             let neighbours =
                 around.filter(|&at| at != (x, y)).filter_map(|(x, y)| image.colour(x, y));
             let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
@@ -65,12 +64,11 @@ fn steep_runs<T: Sample>(row: &[T], channels: usize, height: f64) -> Vec<Range<u
 /// under a hundredth of the peak do not count.
 fn least_spill(psf: &Psf) -> f64 {
     let [width, height] = psf.size();
-    let whole = Rect { left: 0, top: 0, right: width, bottom: height };
+    let whole = Rect::of_size(width, height);
     let tap = |(x, y)| psf.taps()[y * width + x];
     let peak = psf.taps().iter().copied().fold(0.0, f64::max);
     let spill = |(x, y)| {
-        let around =
-            Rect { left: x, top: y, right: x + 1, bottom: y + 1 }.grown(1, whole).positions();
+        let around = Rect::pixel(x, y).grown(1, whole).positions();
         around.filter(|&at| at != (x, y)).map(tap).fold(0.0, f64::max) / tap((x, y))
     };
     whole.positions().filter(|&at| tap(at) > peak / 100.0).map(spill).fold(1.0, f64::min)

@@ -142,7 +142,7 @@ impl<T: Sample> Plane<'_, T> {
     fn around(&self, at: usize, reach: usize) -> impl Iterator<Item = (usize, [usize; 2])> {
         let (width, channels) = (self.shape.width, self.shape.layout.channels());
         let (x, y) = (at / channels % width, at / channels / width);
-        let square = Rect { left: x, top: y, right: x + 1, bottom: y + 1 };
+        let square = Rect::pixel(x, y);
         let positions = square.grown(reach, Rect::whole(self.shape)).positions();
         positions.map(move |(x, y)| ((y * width + x) * channels + at % channels, [x, y]))
     }

@@ -111,7 +111,7 @@ fn haar_basis(sides: [usize; 2]) -> DMatrix<f64> {
     let length = sides[0] * sides[1];
     let mut functions = vec![vec![1.0; length]];
     for size in (1..=sides[0].ilog2()).map(|level| 1 << level) {
-        let whole = Rect { left: 0, top: 0, right: sides[0], bottom: sides[1] };
+        let whole = Rect::of_size(sides[0], sides[1]);
         for support in whole.pieces(size, size) {
             for waves in (1..if sides[1] == 1 { 2 } else { 4 }).map(|band| [band % 2, band / 2]) {
                 let mut function = vec![0.0; length];

@@ -121,7 +121,8 @@ fn use_every_kernel(engine: &mut Engine) {
             }
         }
     }
-    let is_lamp = |(index, value): (usize, f64)| if index % 32 < 3 { 255.0 } else { value };
+    let is_lamp =
+        |(index, value): (usize, f64)| if index.abs_diff(16 * 32 + 16) < 6 { 255.0 } else { value };
     let lit =
         Image::from_values(grey.shape(), SampleType::U8, grey.values().enumerate().map(is_lamp));
     restore(&lit.unwrap(), fixed.clone().prior(Auto).psf(&psf));

@@ -125,7 +125,7 @@ fn use_every_kernel(engine: &mut Engine) {
         |(index, value): (usize, f64)| if index.abs_diff(16 * 32 + 16) < 6 { 255.0 } else { value };
     let lit =
         Image::from_values(grey.shape(), SampleType::U8, grey.values().enumerate().map(is_lamp));
-    restore(&lit.unwrap(), fixed.clone().prior(Auto).psf(&psf));
+    restore(&lit.unwrap(), fixed.clone().prior(Auto).psf(&psf).no_data(crate::NoData::None));
     restore(&image([64, 64], Layout::Grey, SampleType::F32), fixed.clone().finds_psf(true));
     // Every radix, and the longest lines.
     for size in [[8, 3], [16, 5], [24, 8], [36, 10], [48, 15], [6144, 2], [8, 4050], [8, 10_000]] {

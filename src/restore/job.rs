@@ -197,11 +197,13 @@ impl<'a> Job<'a> {
         let (scales, peak) = (self.scales(channel), self.noise[channel].peak());
         let Some(psf) = self.plan.operator.psf else { return scales };
         let measure = || {
+            // Correlated noise fills the PSF's troughs as its errors do, and the model has them both.
+            if !self.noise[0].is_white() {
+                return 0.0;
+            }
             let scene = Scene::unclipped(self.image, self.input.transfer());
             let [window] = scene.richest([PSF_ERROR_SIDE]);
-            // Correlated noise fills the PSF's troughs as its errors do, and the model has them both.
-            let spectrum = self.noise[0].is_white().then(|| Spectrum::of(&scene.cut(window)));
-            spectrum.flatten().map_or(0.0, |spectrum| spectrum.error_of(psf))
+            Spectrum::of(&scene.cut(window)).map_or(0.0, |spectrum| spectrum.error_of(psf))
         };
         // It is measured on brightness, and is in proportion to the scene.
         let clarity = |channel: usize| self.channels[channel].contrast / self.noise[channel].sigma;

@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 use clap::Parser;
-use denoise_image::{AdapterKind, Border, Engine, Image, Options, Prior, Psf, Rule, Shape, io};
+use denoise_image::io::Stack;
+use denoise_image::{
+    AdapterKind, Border, Engine, Image, Options, Prior, Psf, Rule, Shape, StackOptions, StackPsf,
+};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -22,6 +25,9 @@ struct Args {
     rule: Option<Rule>,
     #[arg(long)]
     psf: Option<Psf>,
+    /// A stack that holds a 3-D PSF
+    #[arg(long)]
+    psf_stack: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     border: Border,
     #[arg(long, default_value_t = 3)]
@@ -53,7 +59,10 @@ fn host_seconds() -> Option<f64> {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let (image, metadata) = io::read(&args.input)?;
+    let stack = Stack::read(&args.input)?;
+    let (image, metadata) = (&stack.planes[0].image, &stack.metadata);
+    let psfs =
+        args.psf_stack.map(|path| Stack::read(path)?.psfs()).transpose()?.map(StackPsf::Measured);
     let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     if args.as_card {
         engine.tune_for(AdapterKind::Discrete);
@@ -63,24 +72,30 @@ fn main() -> Result<()> {
     let options =
         args.alpha.into_iter().fold(options.transfer(metadata.transfer()), Options::alpha);
     let options = args.rule.into_iter().fold(options, Options::rule);
+    let restore = |engine: &mut Engine| match stack.planes.len() {
+        1 => engine.restore(image, &options).map(drop),
+        _ => engine
+            .restore_stack(&mut stack.clone(), &StackOptions::from(options.clone()).psf(&psfs))
+            .map(drop),
+    };
     if args.once {
         let Shape { width, height, layout, .. } = image.shape();
         let rows = image.values().take(width * layout.channels() * height.min(WARM_UP_ROWS));
         let shape = Shape::new(width, height.min(WARM_UP_ROWS), layout);
         engine.restore(&Image::from_values(shape, image.sample_type(), rows)?, &options)?;
     } else {
-        engine.restore(&image, &options)?;
+        restore(&mut engine)?;
     }
     let (runs, waits, host) =
         (if args.once { 1 } else { args.runs }, engine.idle_waits(), host_seconds());
     let time = |_| {
         let start = Instant::now();
-        engine.restore(&image, &options).map(|_| start.elapsed().as_secs_f64())
+        restore(&mut engine).map(|()| start.elapsed().as_secs_f64())
     };
     let seconds = (0..runs).map(time).collect::<Result<Vec<_>, _>>()?;
     let idle_waits = (engine.idle_waits() - waits) / runs.max(1);
     let host = host.zip(host_seconds()).map(|(before, after)| (after - before) / runs as f64);
-    let profile = (!args.once).then(|| engine.profile(|engine| engine.restore(&image, &options)));
+    let profile = (!args.once).then(|| engine.profile(restore));
     let kernels = profile.transpose()?.map(|(_, kernels)| kernels);
     let adapter = &engine.adapter().name;
     println!(

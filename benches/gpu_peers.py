@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from scipy import fft
 
 from deblur_peer import transfer
 from denoise_peer import calibrated, chambolle
@@ -113,5 +114,28 @@ def torch_admm(shape: tuple[int, int], alpha: float) -> Peer:
             t, handed = step(x, t)
             x = torch.fft.irfft2(torch.addcmul(matched, on_split, torch.fft.rfft2(handed)), shape)
         return x
+
+    return Peer(solve)
+
+
+def richardson_lucy(shape: tuple[int, ...], psf: Any, offset: float) -> Peer:
+    """On a volume that is mirrored by the PSF's reach. `offset` is a share of white."""
+    reach = [side // 2 for side in psf.shape]
+    size = [fft.next_fast_len(n + 2 * r, True) for n, r in zip(shape, reach, strict=True)]
+    placed = np.pad(psf, [(0, n - side) for n, side in zip(size, psf.shape, strict=True)])
+    placed = np.roll(placed, np.negative(reach), (0, 1, 2))
+    forward = torch.fft.rfftn(torch.tensor(placed, device=DEVICE))
+    back = forward.conj().resolve_conj()
+    margins = [(r, padded - n - r) for n, padded, r in zip(shape, size, reach, strict=True)]
+    inside = tuple(slice(r, r + n) for n, r in zip(shape, reach, strict=True))
+
+    def solve(y: Any, iterations: int) -> Any:
+        light = (y - offset).clamp(min=0)[None]
+        light = torch.nn.functional.pad(light, sum(margins[::-1], ()), "reflect")[0]
+        x = light.mean().expand_as(light)
+        for _ in range(iterations):
+            ratio = light / torch.fft.irfftn(torch.fft.rfftn(x) * forward, size).clamp(min=1e-9)
+            x = x * torch.fft.irfftn(torch.fft.rfftn(ratio) * back, size)
+        return (x[inside] + offset).contiguous()
 
     return Peer(solve)

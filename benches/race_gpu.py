@@ -19,6 +19,7 @@ import numpy as np
 
 import gpu_peers
 import race_deblur
+import specimens
 from deblur_peer import BOX_SIDE, PEAK, objective
 from gpu_peers import DEVICE, Peer, torch, wait
 from programs import ROOT, build, run
@@ -26,6 +27,7 @@ from scenes import ALPHA, distance, exact_tv, mirrored, with_noise
 
 RUNS = 5
 MOST_ITERATIONS = 1024
+VOLUME = (64, 512, 512)
 # y, x and the packed dual come in, and the last two go out.
 TV_STEP_BYTES = 20
 
@@ -149,6 +151,21 @@ def deblurring(source: Path, side: int, adapter: list[str]) -> None:
     )
 
 
+def deconvolution(adapter: list[str]) -> None:
+    with TemporaryDirectory() as folder:
+        psf = specimens.psf_in(Path(folder))
+        truth, data = specimens.recorded(VOLUME, psf, 300)
+        files = [specimens.save(Path(folder) / "a.tif", data), "--psf-stack", f"{folder}/psf.tif"]
+        timer = json.loads(run(build("compute"), *files, "--runs", RUNS, *adapter)[1])
+        files[1:2] = ["-o", output := Path(folder) / "b.npy", "--psf"]
+        run(build(), *files, "--depth", "f32", "--quiet", *adapter)
+        ours = Ours(median(timer["seconds"]), timer["kernels"], np.load(output))
+    job = f"Automatic deconvolution of {'×'.join(map(str, VOLUME))}; target 2×"
+    ours.show(job, f"{distance(ours.result, truth):.5g} levels from clean")
+    peer = gpu_peers.richardson_lucy(VOLUME, psf, specimens.OFFSET / np.iinfo(data.dtype).max)
+    race("RL on torch.fft", lambda: peer, data, ours, lambda x: distance(x, truth))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--image", type=Path, default=ROOT / "assets/astronaut.png", help="clean")
@@ -169,6 +186,7 @@ def main() -> None:
     fixed_tv(with_noise(clean), adapter)
     automatic_tv(clean, adapter)
     deblurring(args.image, args.side, adapter)
+    deconvolution(adapter)
     photo = with_noise(mirrored(args.image, args.photo[0], args.photo[1], "RGB"))
     job = f"Automatic TV on {photo.size / 3e6:.1f} megapixels of colour; target 50 ms on an H100"
     Ours.run(photo, "--prior", "tv", *adapter).show(job)

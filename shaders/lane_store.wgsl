@@ -1,7 +1,9 @@
-// Overwrites one region's samples with its solution. The lanes are the region's channels, and
-// only the first one's strips are dispatched. Alpha and void pixels stay as they are.
+// Overwrites one region's samples with its solution. The lanes are the region's channels, each
+// with all its slices, and only the first channel's strips are dispatched.
+// Alpha and void pixels stay as they are.
 //
 // launch.bounds: the lowest and the highest colour.
+// launch.slices: 1, unless the region is a volume.
 
 @group(0) @binding(2) var solution: texture_2d<u32>;
 
@@ -11,7 +13,7 @@ fn run(index: u32) {
     let bounds = launch.bounds;
     var channels: array<Lane, LANES>;
     for (var channel = 0; channel < LANES; channel++) {
-        channels[channel] = lanes[channel];
+        channels[channel] = lanes[strip.number + channel * i32(launch.slices)];
     }
     for (var at = strip_start(strip); at.y < strip.bottom; at = strip_next(strip, at)) {
         if !has_samples(lane, at) {

@@ -43,14 +43,15 @@ mod solver;
 
 pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, AdapterKind, KernelTime, adapters};
-pub use imaging::{Border, Channels, Psf, PsfNote, PsfOrigin, Transfer};
+pub use imaging::{Border, Channels, Objective, Psf, PsfNote, PsfOrigin, Transfer, VolumePsf};
 pub use metrics::{Comparison, compare, flux, mean_squared_error};
 pub use noise::{Noise, NoiseReport, add_blur, add_noise, sigma_for_bsnr};
 pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, Sample, SampleType, Samples, Shape, View};
 pub use restore::{
     Calibration, Cfa, ChannelReport, Engine, FoundPsf, Group, Missing, Mix, NoData, Options,
-    Outliers, PlaneJob, Progress, Restored, RestoredStack, Sharing, StackOptions, Stage, Warning,
+    Outliers, PlaneJob, Planes, Progress, Restored, RestoredStack, Sharing, StackOptions, StackPsf,
+    Stage, Warning,
 };
 pub use select::{APriori, CurvePoint, Rule, Strength};
 

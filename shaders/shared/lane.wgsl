@@ -44,6 +44,10 @@ struct Lane {
     grain: f32,
     // 1 once `lane_stop` has found the lane solved. The kernels of an iteration then skip it.
     is_stopped: u32,
+    // For deconvolving volumes: the value without light, the noise's variance there, and its rise with the light.
+    floor: f32,
+    dark_variance: f32,
+    variance_slope: f32,
 }
 @group(0) @binding(0) var<storage, read> lanes: array<Lane>;
 
@@ -69,6 +73,8 @@ struct Field {
 
 struct Strip {
     lane: Lane,
+    // The lane's place in the table.
+    number: i32,
     first_quad: i32,
     top: i32,
     bottom: i32,
@@ -86,7 +92,7 @@ fn find_strip(index: u32) -> Strip {
     let across = u32(lane.size.x + STRIP_QUADS - 1) / STRIP_QUADS;
     let within = index - lane.first_strip;
     let top = i32(within / across) * lane.strip_rows;
-    return Strip(lane, i32(within % across) * STRIP_QUADS, top, min(top + lane.strip_rows, lane.size.y));
+    return Strip(lane, i32(first), i32(within % across) * STRIP_QUADS, top, min(top + lane.strip_rows, lane.size.y));
 }
 
 fn strip_start(strip: Strip) -> vec2i {

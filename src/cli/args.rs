@@ -7,10 +7,10 @@ use super::learned::ModelArgs;
 use super::tools::{CompareArgs, DegradeArgs};
 use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
-use denoise_image::io::{Format, Metadata};
+use denoise_image::io::{Format, Metadata, Stack};
 use denoise_image::{
-    APriori, Basis, Border, Cfa, Channels, NoData, Noise, Options, Outliers, Prior, Psf, Rule,
-    Strength, Transfer, io,
+    APriori, Basis, Border, Cfa, Channels, NoData, Noise, Options, Outliers, Planes, Prior, Psf,
+    Rule, StackPsf, Strength, Transfer,
 };
 use std::path::PathBuf;
 
@@ -21,6 +21,7 @@ Examples:
   denoise-image scan.png --rule chi2 --sigma 12 -o out.png
   denoise-image shaken.png --psf kernel.png -o sharp.png
   denoise-image sky.fits --psf auto --save-psf psf.fits
+  denoise-image cells.tif --psf widefield:1.4,520
   denoise-image stack.tif --depth f32 -o clean.tif --residual noise.tif
   denoise-image photo.png --report photo.html
   denoise-image raw/ -o clean/ --skip-existing --json > log.jsonl";
@@ -145,13 +146,15 @@ pub struct RestoreArgs {
     #[arg(long, help_heading = "Method", value_name = "R", allow_negative_numbers = true)]
     #[arg(requires = "gain", default_value_t = 0.0)]
     read_noise: f64,
-    /// The camera's black level, in sample units [default: estimated]
+    /// The camera's black level in sample units, for --gain or a 3-D PSF [default: estimated]
     #[arg(long, help_heading = "Method", value_name = "COUNTS", allow_negative_numbers = true)]
-    #[arg(requires = "gain")]
     offset: Option<f64>,
     /// The image is a colour mosaic such as RGGB, or `none` [default: from the file]
     #[arg(long, help_heading = "Method", value_name = "PATTERN")]
     cfa: Option<Cfa>,
+    /// Whether neighbours in z or time help each other
+    #[arg(long, help_heading = "Method", value_name = "P", value_enum, default_value_t)]
+    pub planes: Planes,
     /// How to solve a colour image
     #[arg(long, help_heading = "Method", value_enum, default_value_t)]
     pub channels: Channels,
@@ -275,7 +278,8 @@ impl RestoreArgs {
 #[derive(clap::Args)]
 pub struct BlurArgs {
     /// The blur: auto, an image file, gaussian:SIGMA, moffat:FWHM[,BETA], box:SIDE, disk:RADIUS or
-    /// motion:LENGTH,DEGREES
+    /// motion:LENGTH,DEGREES. For a z-stack also a stack, widefield:NA,NM[,INDEX] or
+    /// confocal:NA,NM[,INDEX], whose numbers an OME file may supply
     #[arg(long, help_heading = "Blur and holes", value_name = "K")]
     pub psf: Option<PathBuf>,
     /// The PSF file is sampled N times finer than the image
@@ -321,19 +325,30 @@ impl BlurArgs {
         self.psf.as_ref().is_some_and(|source| source.as_os_str() == "auto")
     }
 
-    /// `None` without a PSF, or if it is to be found.
-    pub fn load(&self) -> anyhow::Result<Option<Psf>> {
-        let Some(source) = &self.psf else { return Ok(None) };
+    /// Either kind of PSF. There is none if it is to be found.
+    pub fn load(&self) -> anyhow::Result<(Option<Psf>, Option<StackPsf>)> {
+        let Some(source) = &self.psf else { return Ok((None, None)) };
         let text = source.to_string_lossy();
-        if !self.is_auto() && (source.exists() || !text.contains(':')) {
-            let (image, metadata) = io::read(source).context("cannot load the PSF")?;
-            let psf = Psf::from_image(&metadata.upright(image), self.psf_oversample.unwrap_or(1));
-            return psf.map(Some).with_context(|| format!("cannot use {text}"));
+        let is_objective = matches!(text.split(':').next(), Some("widefield" | "confocal"));
+        let is_file = !self.is_auto() && (source.exists() || !(text.contains(':') || is_objective));
+        let stack =
+            is_file.then(|| Stack::read(source).context("cannot load the PSF")).transpose()?;
+        let unusable = || format!("cannot use {text}");
+        match stack {
+            Some(Stack { mut planes, metadata }) if planes.len() == 1 => {
+                let image = metadata.upright(planes.remove(0).image);
+                let psf = Psf::from_image(&image, self.psf_oversample.unwrap_or(1));
+                Ok((Some(psf.with_context(unusable)?), None))
+            }
+            _ if self.psf_oversample.is_some() => {
+                bail!(UsageError("--psf-oversample needs a PSF file with one plane".into()))
+            }
+            Some(stack) => {
+                Ok((None, Some(StackPsf::Measured(stack.psfs().with_context(unusable)?))))
+            }
+            None if is_objective => Ok((None, Some(StackPsf::Objective(text.parse()?)))),
+            None => Ok(((!self.is_auto()).then(|| text.parse()).transpose()?, None)),
         }
-        if self.psf_oversample.is_some() {
-            bail!(UsageError("--psf-oversample needs a PSF file".into()));
-        }
-        Ok((!self.is_auto()).then(|| text.parse()).transpose()?)
     }
 }
 

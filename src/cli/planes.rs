@@ -1,13 +1,12 @@
-//! What the command does at each plane of a file: progress, models, scores and exhibits.
+//! What the command does at each plane of a file: models, scores and exhibits.
 
 use super::quality::Scores;
 use super::record::Done;
 use super::report::{Exhibit, Subject};
 use super::restore::Run;
-use super::terminal::Bar;
 use anyhow::{Context, Result};
 use denoise_image::io::Plane;
-use denoise_image::{Engine, PlaneJob, Progress, Restored};
+use denoise_image::{Engine, PlaneJob, Restored};
 
 /// A report shows one plane of each of a file's first series.
 const SHOWN_SERIES: usize = 4;
@@ -22,7 +21,6 @@ pub struct Outcome {
 /// Goes along with the library from plane to plane.
 pub struct Watcher<'a> {
     pub run: &'a Run<'a>,
-    pub bar: Bar,
     /// Says whether the file gets a page in the report, given its warnings so far.
     pub wants_page: &'a dyn Fn(&Done) -> bool,
     pub done: Done,
@@ -48,8 +46,15 @@ impl Watcher<'_> {
         let is_shown = job.is_middle && series < SHOWN_SERIES;
         if is_shown && (!self.exhibits.is_empty() || (self.wants_page)(&self.done)) {
             let is_mosaic = job.options.is_mosaic();
-            let subject =
-                Subject { noisy, restored: &restored, reference, mask, metadata, is_mosaic };
+            let subject = Subject {
+                noisy,
+                restored: &restored,
+                reference,
+                mask,
+                metadata,
+                is_mosaic,
+                is_joint: job.is_joint(),
+            };
             let title = is_stack.then(|| format!("Series {series}, plane {index}"));
             self.exhibits.push(Exhibit::new(engine, self.run, &subject, title)?);
         }
@@ -58,13 +63,14 @@ impl Watcher<'_> {
 
     fn solve(&mut self, engine: &mut Engine, job: &PlaneJob) -> Result<Restored> {
         let (Run { args, model, .. }, done) = (self.run, &mut self.done);
-        let [finished, planes] = job.progress.map(|count| count as f64);
-        let show = |now: Progress| self.bar.show(now.stage, (finished + now.fraction) / planes);
-        let Some(model) = model else {
-            return Ok(engine.restore_with_progress(job.image, &job.options, show)?);
-        };
-        let applied =
-            model.restore(engine, job.image, &job.options, args.model.reconstruction(), show)?;
+        let Some(model) = model else { return Ok(job.restore(engine)?) };
+        let applied = model.restore(
+            engine,
+            job.image,
+            &job.options,
+            args.model.reconstruction(),
+            job.observer,
+        )?;
         (done.model, done.method, done.pairs) = (Some(model.kind()), applied.method, applied.pairs);
         applied.warnings.iter().for_each(|warning| done.warn(warning.code(), warning));
         Ok(applied.restored)

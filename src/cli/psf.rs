@@ -6,13 +6,13 @@ use super::batch::Signals;
 use super::outputs::{Destination, Guard};
 use super::terminal::say;
 use anyhow::{Context, Result, anyhow, ensure};
-use denoise_image::io::{Format, Metadata, Saving, Stack};
-use denoise_image::{Engine, FoundPsf, Options, Psf, SampleType};
-use std::path::{Path, PathBuf};
+use denoise_image::io::{AxisKind, AxisOrder, Format, Metadata, Reading, Saving, Stack};
+use denoise_image::{Engine, FoundPsf, Options, Psf, SampleType, VolumePsf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct PsfArgs {
-    /// An image of stars or beads, or a blurred picture
+    /// An image of stars or beads, a z-stack of beads, or a blurred picture
     image: PathBuf,
     /// The file to write: TIFF, FITS or NPY
     #[arg(short, long, value_name = "FILE")]
@@ -20,6 +20,12 @@ pub struct PsfArgs {
     /// Take this page or plane of a stack, counted from 0
     #[arg(long, value_name = "N")]
     plane: Option<usize>,
+    /// What each axis is, outermost first, such as ZYX [default: from the file]
+    #[arg(long, value_name = "LETTERS")]
+    axes: Option<AxisOrder>,
+    /// The spacing of the samples in µm [default: from the file]
+    #[arg(long, value_name = "Z,Y,X", value_parser = super::args::numbers::<3>)]
+    voxel: Option<[f64; 3]>,
     /// How the stored values relate to light
     #[arg(long, value_name = "T", value_enum, default_value_t)]
     transfer: TransferChoice,
@@ -42,9 +48,35 @@ pub fn run(args: &PsfArgs) -> Result<()> {
     destination.plan(std::slice::from_ref(image), &[], None)?;
     destination.prepare(output, &guard)?;
 
-    let (stack, name) = (Stack::read(image)?, image.display());
-    let planes = stack.series().concat().len();
-    ensure!(planes == 1 || args.plane.is_some(), "{name} has {planes} planes; pick one plane");
+    let stack =
+        Stack::read_as(image, &Reading::default().axes(args.axes.clone()).voxel(args.voxel))?;
+    let (psf, description) = match stack.series().concat().len() {
+        planes if planes == 1 || args.plane.is_some() => of_plane(stack, args)?,
+        _ => of_beads(&stack).with_context(|| format!("cannot use {}", image.display()))?,
+    };
+    guard.write(output, |safe| psf.write(output, &Saving::default().safeguards(safe.clone())))?;
+    say(format_args!("{} → {}: {description}", image.display(), output.display()));
+    Ok(())
+}
+
+/// One PSF for each channel, from its first z-stack.
+fn of_beads(stack: &Stack) -> Result<(Stack, String)> {
+    let (mut psfs, mut descriptions) = (Vec::new(), Vec::new());
+    for series in stack.series().iter().filter(|series| stack.place_of(series[0], AxisKind::Q) == 0)
+    {
+        let runs = stack.runs(series, AxisKind::Z);
+        let run =
+            runs.first().context("it has several planes, but is no z-stack; pick one plane")?;
+        let planes: Vec<_> = run.iter().map(|&plane| &stack.planes[plane].image).collect();
+        let (psf, beads) = VolumePsf::from_beads(&planes, stack.voxel())?;
+        descriptions.push(format!("{}, measured on {beads} bead(s)", describe_volume(&psf)));
+        psfs.push(psf);
+    }
+    Ok((Stack::of_psfs(&psfs)?, descriptions.join("; ")))
+}
+
+fn of_plane(stack: Stack, args: &PsfArgs) -> Result<(Stack, String)> {
+    let name = args.image.display();
     let stack =
         stack.into_plane(args.plane.unwrap_or(0)).with_context(|| format!("cannot use {name}"))?;
     let options = Options::default().transfer(args.transfer.stated()).or_from_plane(&stack, 0)?;
@@ -59,9 +91,7 @@ pub fn run(args: &PsfArgs) -> Result<()> {
             Err(anyhow!("{name} has no stars or beads, and no blur that was tried explains it"))
         }
     }?;
-    write(&psf, output, &guard)?;
-    say(format_args!("{name} → {}: {}", output.display(), describe(&psf)));
-    Ok(())
+    Ok((as_stack(&psf), describe(&psf)))
 }
 
 pub fn describe(psf: &Psf) -> String {
@@ -69,8 +99,15 @@ pub fn describe(psf: &Psf) -> String {
     format!("PSF of {width}×{height} pixels, {}", psf.origin())
 }
 
-/// Returns false if another run has written it meanwhile.
-pub fn write(psf: &Psf, path: &Path, guard: &Guard) -> Result<bool> {
-    let stack = Stack::new([(psf.to_image(), ())], Metadata::default());
-    guard.write(path, |safe| stack.write(path, &Saving::default().safeguards(safe.clone())))
+pub fn describe_volume(psf: &VolumePsf) -> String {
+    let ([depth, height, width], [z, _, x]) = (psf.size(), psf.widths());
+    let spot = match psf.voxel() {
+        Some([step, _, pixel]) => format!("{:.2} µm wide and {:.2} µm long", x * pixel, z * step),
+        None => format!("{x:.1} voxels wide and {z:.1} long"),
+    };
+    format!("PSF of {width}×{height}×{depth} voxels, whose spot is {spot}")
+}
+
+pub fn as_stack(psf: &Psf) -> Stack {
+    Stack::new([(psf.to_image(), ())], Metadata::default())
 }

@@ -4,7 +4,7 @@ use super::quality::Quality;
 use super::terminal::with_options;
 use denoise_image::io::Axes;
 use denoise_image::learn::Method;
-use denoise_image::{ChannelReport, Missing, Prior, Psf, Rule, SampleType};
+use denoise_image::{ChannelReport, Missing, Prior, Psf, Rule, SampleType, VolumePsf};
 use std::path::Path;
 
 pub struct Record<'a> {
@@ -21,6 +21,8 @@ pub struct Record<'a> {
 #[derive(Default)]
 pub struct Done {
     pub planes: usize,
+    /// How many of them were solved in a volume, or had the help of their neighbours.
+    pub planes_together: usize,
     pub axes: Option<Axes>,
     /// The pattern of a colour mosaic.
     pub cfa: Option<String>,
@@ -41,6 +43,8 @@ pub struct Done {
     /// Of the first plane that has one, as is `star_widths`.
     pub psf: Option<Psf>,
     pub star_widths: Option<[f64; 2]>,
+    /// For each series that was deconvolved.
+    pub volume_psfs: Vec<VolumePsf>,
     pub warnings: Vec<Doubt>,
     pub flux_ratio: f64,
     pub quality: Option<Quality>,

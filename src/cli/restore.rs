@@ -10,7 +10,9 @@ use super::{UsageError, files};
 use anyhow::{Result, ensure};
 use denoise_image::io::{Format, Metadata, Plane, Reading, Stack};
 use denoise_image::learn::Model;
-use denoise_image::{Engine, Group, Image, Options, Psf, Sharing, StackOptions};
+use denoise_image::{
+    Engine, Group, Image, Options, Planes, Progress, Psf, Sharing, StackOptions, StackPsf,
+};
 use std::path::{Path, PathBuf};
 
 /// What all files of a run have in common.
@@ -21,6 +23,7 @@ pub struct Run<'a> {
     /// None, one for all planes, or one for each.
     pub masks: Vec<Plane>,
     pub psf: Option<Psf>,
+    pub stack_psf: Option<StackPsf>,
     pub model: Option<Model>,
     pub shared: Option<Shared>,
 }
@@ -30,6 +33,7 @@ impl<'a> Run<'a> {
         let read = |path: &Option<PathBuf>, reading| {
             path.as_ref().map(|path| args.files.read_companion(path, &reading)).transpose()
         };
+        let (psf, stack_psf) = args.blur.load()?;
         let run = Self {
             args,
             destination,
@@ -37,7 +41,8 @@ impl<'a> Run<'a> {
                 .map(|stack| stack.planes)
                 .unwrap_or_default(),
             masks: read(&args.mask, Reading::default())?.map(files::upright).unwrap_or_default(),
-            psf: args.blur.load()?,
+            psf,
+            stack_psf,
             model: args.model.model.as_ref().map(Model::load).transpose()?,
             shared: None,
         };
@@ -49,7 +54,13 @@ impl<'a> Run<'a> {
             );
         }
         args.check()?;
-        run.options().mask(run.mask(0)).check()?;
+        let is_joint = run.stack_psf.is_some() || args.planes == Planes::Together;
+        let fault =
+            "a model works on single planes, so it takes no 3-D PSF and no --planes together";
+        ensure!(!is_joint || run.model.is_none(), UsageError(fault.into()));
+        let fault = "with a 3-D PSF each stack has its own α, so --share-alpha cannot apply";
+        ensure!(run.stack_psf.is_none() || !args.batch.share_alpha, UsageError(fault.into()));
+        run.stack_options().check()?;
         Ok(run)
     }
 
@@ -59,6 +70,11 @@ impl<'a> Run<'a> {
 
     pub fn options(&self) -> Options<'_> {
         self.args.options().psf(self.psf.as_ref())
+    }
+
+    fn stack_options(&self) -> StackOptions<'_> {
+        let planes = if self.model.is_some() { Planes::Apart } else { self.args.planes };
+        StackOptions::from(self.options()).psf(&self.stack_psf).planes(planes).masks(&self.masks)
     }
 
     /// Puts the results into `stack`.
@@ -79,18 +95,18 @@ impl<'a> Run<'a> {
             Self { model: Some(_), .. } => Sharing::None,
             _ => Sharing::Series,
         };
-        let options = StackOptions::from(self.options()).format(format).sharing(sharing);
+        let show = |now: Progress| bar.show(now.stage, now.fraction);
+        let options = self.stack_options().format(format).sharing(sharing).observer(&show);
         let reread = self
             .args
             .reference
             .as_ref()
             .and_then(|path| files::read_like(path, &self.references, stack));
-        let options =
-            options.masks(&self.masks).references(reread.as_ref().unwrap_or(&self.references));
+        let options = options.references(reread.as_ref().unwrap_or(&self.references));
 
         let done = self.before_solving(stack, format);
         let (scores, exhibits) = Default::default();
-        let mut watcher = Watcher { run: self, bar, wants_page, done, scores, exhibits };
+        let mut watcher = Watcher { run: self, wants_page, done, scores, exhibits };
         let restored = engine
             .restore_stack_with(stack, &options, |engine, job| watcher.restore(engine, &job))?;
 
@@ -98,6 +114,9 @@ impl<'a> Run<'a> {
         // The library has added up the planes' warnings.
         done.warnings.retain(|known| restored.warnings.iter().all(|w| w.code() != known.code));
         restored.warnings.iter().for_each(|warning| done.warn(warning.code(), warning));
+        for note in restored.psfs.iter().flat_map(|psf| psf.notes()) {
+            done.warn(note.code(), note);
+        }
         let channels =
             |Group { series, channels, .. }| channels.into_iter().map(move |c| (series, c));
         let done = Done {
@@ -109,6 +128,8 @@ impl<'a> Run<'a> {
                 .flat_map(|g| vec![g.planes.clone(); g.channels.len()])
                 .collect(),
             channels: restored.groups.into_iter().flat_map(channels).collect(),
+            planes_together: restored.planes_together,
+            volume_psfs: restored.psfs,
             missing: restored.missing,
             depth: restored.depth,
             flux_ratio: restored.flux_ratio,

@@ -71,8 +71,11 @@ impl Run<'_> {
         let mut wrote_more = false;
         if let Some(path) = &self.args.save_psf {
             // An image that was only denoised has a PSF of one pixel.
-            wrote_more =
-                psf::write(&done.psf.clone().map_or_else(|| Psf::square(1), Ok)?, path, guard)?;
+            let psf = match &done.volume_psfs[..] {
+                [] => psf::as_stack(&done.psf.clone().map_or_else(|| Psf::square(1), Ok)?),
+                psfs => Stack::of_psfs(psfs)?,
+            };
+            wrote_more = write(&psf, path, Saving::default())?;
         }
         if let Some(path) = &self.args.residual {
             let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };

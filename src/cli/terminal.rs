@@ -17,7 +17,9 @@ pub fn say(line: Arguments) {
 
 /// The library names a way out in words. This adds the option for it.
 pub fn with_options(message: impl ToString) -> String {
-    const WAYS: [(&str, &str); 6] = [
+    const WAYS: [(&str, &str); 8] = [
+        ("state the voxel", "--voxel"),
+        ("state the axes", "--axes"),
         ("taken as outliers", "--outliers"),
         ("another depth", "--depth"),
         ("state the depth", "--depth"),
@@ -99,7 +101,15 @@ fn assumptions(done: &Done) -> impl Iterator<Item = String> {
     let missing =
         (*pixels > 0).then(|| format!("{pixels} pixel(s) are missing, and unchanged{causes}"));
     let psf = done.psf.as_ref().map(super::psf::describe);
-    [axes, mosaic, missing, psf, done.star_widths.map(star_widths)].into_iter().flatten()
+    let volume_psfs: Vec<_> = done.volume_psfs.iter().map(super::psf::describe_volume).collect();
+    let together = (done.planes_together > 0 && volume_psfs.is_empty()).then(|| {
+        format!(
+            "{} planes had the help of their neighbours; --planes apart prevents that",
+            done.planes_together
+        )
+    });
+    let lines = [axes, together, mosaic, missing, psf, done.star_widths.map(star_widths)];
+    lines.into_iter().flatten().chain(volume_psfs)
 }
 
 pub fn star_widths([before, after]: [f64; 2]) -> String {

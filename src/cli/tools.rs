@@ -55,7 +55,8 @@ pub struct CompareArgs {
 /// Loads the PSF, and says what was done to it.
 pub fn load_psf(blur: &BlurArgs) -> Result<Option<Psf>> {
     ensure!(!blur.is_auto(), UsageError("--psf auto is only for restoring images".into()));
-    let psf = blur.load()?;
+    let (psf, of_stack) = blur.load()?;
+    ensure!(of_stack.is_none(), UsageError("a 3-D PSF is only for restoring stacks".into()));
     for note in psf.iter().flat_map(Psf::notes) {
         terminal::say(format_args!("warning: {note}"));
     }

@@ -2,9 +2,11 @@
 
 use super::device::lock;
 use super::{AdapterKind, Kernel, named, shader};
+use crate::io::Stack;
 use crate::linear::{self, Matrix, System};
 use crate::{
-    Basis, Border, Engine, Image, Layout, Options, Prior, Psf, SampleType, Shape, add_noise,
+    Basis, Border, Engine, Image, Layout, Options, Planes, Prior, Psf, SampleType, Shape,
+    StackOptions, StackPsf, VolumePsf, add_noise,
 };
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
@@ -131,6 +133,14 @@ fn use_every_kernel(engine: &mut Engine) {
     for size in [[8, 3], [16, 5], [24, 8], [36, 10], [48, 15], [6144, 2], [8, 4050], [8, 10_000]] {
         let periodic = fixed.clone().prior(Tv).psf(&psf).border(Border::Periodic);
         restore(&image(size, Layout::Grey, SampleType::F32), periodic);
+    }
+
+    let cube = StackPsf::Measured(vec![VolumePsf::new([3; 3], vec![1.0; 27], None).unwrap()]);
+    for (prior, psf) in [Auto, Tv, TvAniso].into_iter().flat_map(|p| [(p, None), (p, Some(&cube))])
+    {
+        let mut stack = Stack::new([(grey.clone(), ()), (grey.clone(), ())], Default::default());
+        let options = StackOptions::from(fixed.clone().prior(prior)).planes(Planes::Together);
+        engine.restore_stack(&mut stack, &options.psf(psf)).unwrap();
     }
 
     let matrix = |rows, columns| {

@@ -88,6 +88,20 @@ impl Channel {
         SEPARATE.into_iter().take(layout.colours()).map(channel).collect()
     }
 
+    /// The same channel, for colours that are in other units.
+    pub fn in_units(&self, units: Units) -> Self {
+        let factor = units.unit / self.units.unit;
+        let centre = |centre: f32| (self.units.sample(centre.into()) - units.offset) / units.unit;
+        Self {
+            centre: self.centre.map(|value| centre(value) as f32),
+            from_colour: self.from_colour.map(|weight| weight * factor),
+            to_guide: self.to_guide.map(|weight| weight * factor),
+            to_colour: self.to_colour.map(|weight| weight / factor),
+            units,
+            ..*self
+        }
+    }
+
     pub fn value(&self, colour: Colour) -> f64 {
         self.project(colour, self.from_colour)
     }

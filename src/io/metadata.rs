@@ -6,7 +6,7 @@ use super::raw::Storage;
 use super::{Axes, AxesSource, Format, fits, icc, jpeg, png, tiff};
 use crate::raster::Rect;
 use crate::raster::orientation::{displayed_position, displayed_size};
-use crate::{Channels, Image, Orientation, Result, Shape, Transfer};
+use crate::{Channels, Image, Objective, Orientation, Result, Shape, Transfer};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -46,6 +46,8 @@ pub struct Metadata {
     pub(super) has_tone_curve: bool,
     /// Red, green and blue are only labels for channels that were measured apart.
     pub(super) has_separate_channels: bool,
+    /// For each channel. It may be empty.
+    pub(super) objectives: Vec<Objective>,
     /// Zero is displayed as white.
     pub(super) is_inverted: bool,
     /// The colours are multiplied by alpha.
@@ -162,6 +164,11 @@ impl Metadata {
         ];
         parts.extend(others.into_iter().filter_map(|(is_lost, name)| is_lost.then_some(name)));
         parts
+    }
+
+    /// What OME metadata say about the optics of a channel.
+    pub fn objective(&self, channel: usize) -> Objective {
+        self.objectives.get(channel).copied().unwrap_or_default()
     }
 
     /// The file's comment or description, unless that only lays out its planes.

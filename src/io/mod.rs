@@ -17,6 +17,7 @@ mod metadata;
 mod npy;
 mod output;
 mod png;
+mod psfs;
 mod raw;
 mod reading;
 mod saving;

@@ -4,7 +4,7 @@ use super::bands::Bands;
 use super::file::reading;
 use super::metadata::Native;
 use super::output::Output;
-use super::{Axes, Cause, Format, Metadata, Reading, Saving, fits, jpeg, npy, png, tiff};
+use super::{Axes, AxisKind, Cause, Format, Metadata, Reading, Saving, fits, jpeg, npy, png, tiff};
 use crate::{Error, Image, Result, Samples};
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -137,6 +137,35 @@ impl Stack {
         indices.sort_by_key(|&index| self.planes[index].series);
         let series = indices.chunk_by(|&a, &b| self.planes[a].series == self.planes[b].series);
         series.map(<[_]>::to_vec).collect()
+    }
+
+    /// The spacing along z, y and x in µm, if all three are known.
+    pub fn voxel(&self) -> Option<[f64; 3]> {
+        let [z, y, x] = self.metadata.axes().voxel();
+        Some([z?, y?, x?])
+    }
+
+    /// A plane's place along the axis of this kind. 0 if there is none.
+    pub fn place_of(&self, plane: usize, kind: AxisKind) -> usize {
+        let axes = self.metadata.axes();
+        let places = axes.iter().zip(axes.position(plane));
+        places.filter(|pair| pair.0.kind == kind).map(|pair| pair.1).next().unwrap_or(0)
+    }
+
+    /// The planes of a series, in runs that differ only along Z or along T. Runs of one plane are left
+    /// out. If the pages differ in size or type, the whole series counts as one run along Z.
+    pub fn runs(&self, series: &[usize], kind: AxisKind) -> Vec<Vec<usize>> {
+        let axes = self.metadata.axes();
+        let mut planes = series.to_vec();
+        let is_regular = axes.plane_count() == self.metadata.unmasked_count(self.planes.len());
+        if if is_regular { axes.length(kind) == 1 } else { kind != AxisKind::Z } {
+            return Vec::new();
+        }
+        let other = if kind == AxisKind::Z { AxisKind::T } else { AxisKind::Z };
+        let key = |&plane: &usize| if is_regular { self.place_of(plane, other) } else { 0 };
+        planes.sort_by_key(key);
+        let runs = planes.chunk_by(|a, b| key(a) == key(b));
+        runs.filter(|run| run.len() > 1).map(<[_]>::to_vec).collect()
     }
 
     /// The file's mask for a plane. It is grey and of the plane's size, and 0 marks a missing pixel.

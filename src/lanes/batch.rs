@@ -4,7 +4,7 @@ use super::atlas::Atlas;
 use super::noise_tables::NoiseTables;
 use super::samples::{self, SampleLayout};
 use super::table::{LaneRecord, LaneTable, StripShape};
-use super::{Lane, Pending, Region};
+use super::{Lane, Neighbours, Pending, Region};
 use crate::gpu::{Buffer, Gpu, Kernel, Plane, Readback, Recording, TEXEL_BYTES, named, shader};
 use crate::noise::Probe;
 use crate::{Image, Prior, Result};
@@ -75,6 +75,8 @@ pub(crate) struct Batch<'a> {
     pub table: LaneTable,
     pub samples: Buffer,
     pub noise_tables: Buffer,
+    /// For a denoiser to merge with the data.
+    pub neighbours: Option<Neighbours>,
     pub(super) atlas: Atlas,
     pub(super) records: Vec<LaneRecord>,
 }
@@ -104,6 +106,7 @@ impl<'a> Batch<'a> {
             table: LaneTable::new(gpu, strips, records.clone())?,
             samples: gpu.scratch_buffer(layout.bytes)?,
             noise_tables: tables.upload(gpu)?,
+            neighbours: None,
             atlas,
             records,
         };
@@ -224,28 +227,56 @@ impl<'a> Batch<'a> {
     /// `bounds`. The lanes must be one region's channels.
     pub fn store<'g>(
         &self,
-        mut work: Recording<'g>,
+        work: Recording<'g>,
         solution: &Plane,
         bounds: [f32; 2],
     ) -> Result<Download<'g>> {
+        self.store_slices(work, solution, bounds, 1)
+    }
+
+    /// As [`Batch::store`], if each channel has so many slices.
+    pub fn store_slices<'g>(
+        &self,
+        mut work: Recording<'g>,
+        solution: &Plane,
+        bounds: [f32; 2],
+        slices: usize,
+    ) -> Result<Download<'g>> {
         let kernel = self.strips.kernel("lane_store", shader!("lane_store"));
-        let kernel = self.link_samples(kernel.constant("LANES", self.lanes.len()));
-        let strips = self.table.strips_of_first(1);
+        let kernel = self.link_samples(kernel.constant("LANES", self.lanes.len() / slices));
+        let strips = self.table.strips_of_first(slices);
         let bindings = [(&self.samples).into(), solution.into()];
-        self.table.run_flat(strips, &mut work, &kernel, &bindings, &[named("bounds", bounds)]);
-        Ok(Download { samples: work.read(&self.samples)?, region: self.lanes[0].region })
+        let parameters = [named("bounds", bounds), named("slices", slices as u32)];
+        self.table.run_flat(strips, &mut work, &kernel, &bindings, &parameters);
+        let place = |(lane, record): (&Lane, &LaneRecord)| {
+            (lane.region, record.first_sample_word as usize * size_of::<u32>())
+        };
+        let regions = self.lanes[..slices].iter().zip(&self.records).map(place).collect();
+        Ok(Download { samples: work.read(&self.samples)?, regions })
     }
 }
 
-/// A region's samples on their way to the host.
+/// Samples on their way to the host.
 pub(crate) struct Download<'a> {
     samples: Readback<'a>,
-    region: Region,
+    /// Of each slice, with its first byte.
+    regions: Vec<(Region, usize)>,
 }
 
 impl Download<'_> {
     /// Waits for them, and writes the core into `output`, which is like the lanes' image.
     pub fn write_to(self, output: &mut Image) -> Result<()> {
-        self.samples.take(|packed| samples::scatter(packed, self.region, output))
+        self.write_slices(0, std::slice::from_mut(output))
+    }
+
+    /// The same for the slices from `first` on.
+    pub fn write_slices(self, first: usize, outputs: &mut [Image]) -> Result<()> {
+        self.samples.take(|packed| {
+            for (&(region, start), output) in self.regions[first..].iter().zip(outputs) {
+                if region.core.pixels() > 0 {
+                    samples::scatter(&packed[start..], region, output);
+                }
+            }
+        })
     }
 }

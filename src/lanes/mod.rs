@@ -2,6 +2,7 @@
 
 mod atlas;
 mod batch;
+mod neighbours;
 mod noise_tables;
 mod pictures;
 mod samples;
@@ -9,11 +10,14 @@ mod sums;
 mod table;
 #[cfg(test)]
 mod tests;
+mod volumes;
 
 pub(crate) use batch::{Batch, Download, Sums, footprint};
+pub(crate) use neighbours::{NeighbourLanes, Neighbours};
 pub(crate) use pictures::Pictures;
 pub(crate) use sums::{PartialSums, Pending};
 pub(crate) use table::{LaneTable, StripShape};
+pub(crate) use volumes::Volumes;
 
 use crate::imaging::{Channel, Transfer};
 use crate::noise::{BandNoise, Probe};
@@ -28,6 +32,9 @@ pub(crate) struct Region {
 }
 
 impl Region {
+    /// For a lane without samples.
+    pub const EMPTY: Self = Self { core: Rect::of_size(0, 0), with_halo: Rect::of_size(0, 0) };
+
     /// `core` starts at a multiple of [`QUAD`], and ends at one or at the edge of the image.
     pub fn new(image: &View, core: Rect, halo: usize) -> Self {
         let with_halo = core.grown(halo.next_multiple_of(QUAD), Rect::whole(image.shape()));
@@ -66,6 +73,19 @@ pub(crate) struct Lane<'a> {
     pub guide_distance: usize,
     /// The share of the removed noise that goes back into the result.
     pub grain: f64,
+    /// Its place in a volume. Each has another draw of the probe.
+    pub slice: usize,
+    pub photons: Photons,
+}
+
+/// For deconvolving volumes, in normalised units.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Photons {
+    /// The value without light.
+    pub floor: f64,
+    /// The noise's variance there, and its rise with the light.
+    pub dark_variance: f64,
+    pub variance_slope: f64,
 }
 
 impl<'a> Lane<'a> {
@@ -87,6 +107,8 @@ impl<'a> Lane<'a> {
             weights: Weights::default(),
             guide_distance: 0,
             grain: 0.0,
+            slice: 0,
+            photons: Photons::default(),
         }
     }
 

@@ -66,7 +66,9 @@ pub(super) struct LaneRecord {
     pub picture_channel: i32,
     pub grain: f32,
     pub is_stopped: u32,
-    pub padding: [u32; 3],
+    pub floor: f32,
+    pub dark_variance: f32,
+    pub variance_slope: f32,
 }
 
 impl LaneRecord {
@@ -79,7 +81,7 @@ impl LaneRecord {
             centre: lane.channel.centre,
             alpha: lane.alpha as f32,
             to_lane: lane.channel.from_colour.map(|weight| weight as f32),
-            probe_draw: lane.probe.map_or(0, |_| lane.partner_distance as u32),
+            probe_draw: lane.probe.map_or(0, |_| (lane.partner_distance + lane.slice) as u32),
             to_colour: lane.channel.to_colour.map(|weight| weight as f32),
             to_guide: lane.channel.to_guide.map(|weight| weight as f32),
             origin: signed(origin),
@@ -93,6 +95,9 @@ impl LaneRecord {
             prior_weight: lane.split_weights[1] as f32,
             first_sample_word: (first_sample_byte / size_of::<u32>()) as u32,
             grain: lane.grain as f32,
+            floor: lane.photons.floor as f32,
+            dark_variance: lane.photons.dark_variance as f32,
+            variance_slope: lane.photons.variance_slope as f32,
             threshold: lane.threshold as f32,
             weights: lane.weights.map(|weight| weight as f32),
             ..Self::zeroed()
@@ -138,7 +143,7 @@ impl LaneTable {
         self.strips_of_first(self.lanes())
     }
 
-    pub(super) fn strips_of_first(&self, lanes: usize) -> usize {
+    pub fn strips_of_first(&self, lanes: usize) -> usize {
         self.strip_starts[lanes]
     }
 

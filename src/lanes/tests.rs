@@ -32,6 +32,7 @@ fn the_host_record_matches_the_shader_struct() {
     let host = offsets!(
         centre alpha to_lane probe_draw to_colour first_probe_quad to_guide first_sample_word origin size frame corner core_start core_end
         partner_origin data_weight prior_weight first_strip strip_rows first_band_quad threshold weights picture picture_channel grain is_stopped
+        floor dark_variance variance_slope
     );
     let shader =
         struct_layout(&StripShape::HARDWARE.kernel("layout", "fn run(index: u32) {}"), "Lane");

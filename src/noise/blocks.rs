@@ -225,6 +225,27 @@ fn plainness(colours: &[Colour], width: usize, level: f32) -> [bool; 2] {
         equal += ties;
         has_plain_line |= length >= 8 && ties == length - 1;
     }
-    [has_plain_line || 3 * equal > pairs || 4 * straight > pairs, has_plain_line]
-        .map(|is_plain| is_plain && range > 6.0 * level)
+    let has_ties =
+        (3 * equal > pairs || 4 * straight > pairs) && !has_scattered_black(colours, width);
+    [has_plain_line || has_ties, has_plain_line].map(|is_plain| is_plain && range > 6.0 * level)
+}
+
+/// Whether pixels at the lowest value explain a block's ties, and lie about as chance would put them. So
+/// they do where a photomultiplier sees few photons, whereas a drawing's black lies together.
+fn has_scattered_black(colours: &[Colour], width: usize) -> bool {
+    const BLACK_SHARES: std::ops::Range<f64> = 0.3..0.7;
+    const MOST_CLUSTERING: f64 = 1.3;
+    // A pulse may be smeared over its neighbours, so pixels are compared with those so many rows down.
+    const ROWS_APART: usize = 3;
+    const MOST_OTHER_TIES: f64 = 0.05;
+    let black = colours.iter().map(|colour| colour[0]).fold(f32::MAX, f32::min);
+    let share = mean(colours.iter().map(|colour| f64::from(colour[0] == black)));
+    let ties = |is_black: bool| {
+        let pairs = colours.iter().zip(&colours[ROWS_APART * width..]);
+        mean(pairs.map(|(a, b)| f64::from(a == b && (a[0] == black) == is_black)))
+    };
+    colours.len() > 2 * ROWS_APART * width
+        && BLACK_SHARES.contains(&share)
+        && ties(true) < MOST_CLUSTERING * share * share
+        && ties(false) < MOST_OTHER_TIES
 }

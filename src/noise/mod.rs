@@ -6,6 +6,7 @@ mod curve;
 mod estimate;
 mod estimator;
 mod features;
+mod fixed;
 mod model;
 mod offset;
 mod periodogram;
@@ -21,6 +22,7 @@ mod under_blur;
 
 pub(crate) use bands::BANDS;
 pub(crate) use estimate::{level, models};
+pub(crate) use fixed::fixed_share;
 pub(crate) use model::NoiseModel;
 pub use model::{Noise, NoiseReport};
 pub(crate) use periodogram::Periodogram;

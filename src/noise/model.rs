@@ -108,6 +108,28 @@ impl NoiseModel {
         self.variance.knots.len() == 1 && self.places.is_even()
     }
 
+    /// The straight line through its variance by brightness, as photons give one: the value at this
+    /// brightness, and the slope, which is never negative.
+    pub fn variance_line(&self, brightness: f64) -> [f64; 2] {
+        let knots = &self.variance.knots;
+        // Each knot's error is in proportion to its value.
+        let mean = |term: &dyn Fn(f64, f64) -> f64| {
+            let weighted = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
+                knots
+                    .iter()
+                    .map(|&(x, y)| {
+                        term(x, y) / y.max(1e-3 * self.sigma.powi(2)).max(1e-100).powi(2)
+                    })
+                    .sum()
+            };
+            weighted(term) / weighted(&|_, _| 1.0)
+        };
+        let (x0, y0) = (mean(&|x, _| x), mean(&|_, y| y));
+        let slope = mean(&|x, y| (x - x0) * (y - y0)) / mean(&|x, _| (x - x0).powi(2));
+        let slope = if knots.len() > 1 { slope.max(0.0) } else { 0.0 };
+        [(y0 + slope * (brightness - x0)).max(0.0), slope]
+    }
+
     /// The kurtosis less a Gaussian's. For counts it is one over the number of photons.
     pub fn excess_kurtosis(&self) -> f64 {
         3.0 * self.tails.min(Self::MOST_TAILS).exp_m1()

@@ -146,7 +146,7 @@ fn dct_waves(length: usize, halvings: usize) -> Vec<Vec<f64>> {
 #[derive(Debug, Clone)]
 pub(crate) struct BandNoise {
     /// Shares of the mean variance: 16 quads for each scale of the DCT, and one for each level of
-    /// the Haar transform. Then the doubt in a quad of its own, and the table of the variance.
+    /// the Haar transform. Then the doubt and the mean variance in a quad of their own, and the table of the variance.
     pub quads: Vec<[f32; 4]>,
     pub spectrum: Bands,
     /// As in [`NoiseModel`].
@@ -185,7 +185,8 @@ impl BandNoise {
                 knot.1 = knot.1 / model.sigma.powi(2) + STRAY_PHOTONS * model.excess_kurtosis()
             });
         }
-        let quads = variances.as_chunks().0.iter().copied().chain([[model.doubt() as f32; 4]]);
+        let own = [model.doubt(), model.sigma.powi(2), 0.0, 0.0].map(|value| value as f32);
+        let quads = variances.as_chunks().0.iter().copied().chain([own]);
         Self {
             quads: quads.chain(model.places.quads()).chain(curve.segments()).collect(),
             spectrum: power.spectrum(),

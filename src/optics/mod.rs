@@ -1,5 +1,7 @@
 //! What an image shows of the optics that made it: stars, the sky under them, and the blur.
 
+mod beads;
+mod drift;
 mod fourier;
 mod kernel;
 mod moffat;
@@ -10,6 +12,7 @@ mod stars;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use drift::{Signature, Tracker};
 pub(crate) use kernel::{Correlator, Kernel, resized, slopes};
 pub(crate) use scene::Scene;
 pub(crate) use sky::Sky;

@@ -21,7 +21,7 @@ impl Rect {
     }
 
     /// With its corner at the origin.
-    pub fn of_size(width: usize, height: usize) -> Self {
+    pub const fn of_size(width: usize, height: usize) -> Self {
         Self { left: 0, top: 0, right: width, bottom: height }
     }
 

@@ -3,7 +3,7 @@
 use super::Engine;
 use super::job::Job;
 use crate::gpu::Gpu;
-use crate::lanes::{Batch, Lane};
+use crate::lanes::{Batch, Lane, NeighbourLanes};
 use crate::solver::{Plan, Solved};
 use crate::{Error, Result};
 
@@ -12,17 +12,33 @@ impl Job<'_> {
         fits(self.engine, self.memory_cap, plan, lanes)
     }
 
+    /// As [`Plan::footprint`], with the lanes' neighbours.
+    pub fn footprint(
+        &self,
+        plan: &Plan,
+        lanes: &[Lane],
+        neighbours: Option<&NeighbourLanes>,
+    ) -> Option<usize> {
+        let gpu = &self.engine.gpu;
+        Some(
+            plan.footprint(gpu, lanes)?
+                + neighbours.map_or(Some(0), |around| around.footprint(gpu))?,
+        )
+    }
+
     /// `report` is told the share of this batch that is done.
     pub fn solve<T>(
         &self,
         plan: &Plan,
-        lanes: &[Lane],
+        (lanes, neighbours): (&[Lane], Option<NeighbourLanes>),
         report: impl Fn(f64),
         take: impl FnOnce(&Batch, Solved) -> Result<T>,
     ) -> Result<T> {
         let gpu = &self.engine.gpu;
-        begin(gpu, plan.footprint(gpu, lanes), self.memory_cap)?;
-        let (batch, loading) = Batch::load(gpu, lanes)?;
+        begin(gpu, self.footprint(plan, lanes, neighbours.as_ref()), self.memory_cap)?;
+        let neighbours = neighbours.map(|around| around.load(gpu, lanes.len())).transpose()?;
+        let (mut batch, loading) = Batch::load(gpu, lanes)?;
+        batch.neighbours = neighbours;
         take(&batch, plan.solve(&batch, loading, report)?)
     }
 
@@ -42,7 +58,7 @@ impl Job<'_> {
         for (first, part) in (0..).step_by(size).zip(lanes.chunks(size)) {
             let done =
                 |share| report((first as f64 + share * part.len() as f64) / lanes.len() as f64);
-            self.solve(plan, part, done, |batch, solved| take(first, batch, solved))?;
+            self.solve(plan, (part, None), done, |batch, solved| take(first, batch, solved))?;
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ const LEAST_GCV_PIXELS: usize = 48 * 48;
 const DOUBTFUL_PIXELS: f64 = 64.0;
 
 /// Normalised noise below this is lost in the rounding of f32.
-const LEAST_SIGMA: f64 = 1e-6;
+pub(super) const LEAST_SIGMA: f64 = 1e-6;
 
 /// Each channel's search, or `None` if it has no noise.
 pub(super) type Searches = Vec<Option<Search>>;
@@ -35,6 +35,48 @@ pub(super) type Searches = Vec<Option<Search>>;
 /// Each channel's chosen α.
 fn alphas(searches: &Searches) -> Vec<f64> {
     searches.iter().map(|search| search.as_ref().map_or(0.0, |search| search.choice().0)).collect()
+}
+
+impl Choice {
+    /// `alphas` has one for all channels, or one for each.
+    pub(super) fn with_alphas(mut self, alphas: &[f64]) -> Result<Self> {
+        let solved = self.reports.len();
+        if alphas.len() != 1 && alphas.len() != solved {
+            return Err(Error::InvalidOption(format!(
+                "{} values of alpha were given, but this image is solved as {solved} channel(s)",
+                alphas.len()
+            )));
+        }
+        self.reports
+            .iter_mut()
+            .zip(alphas.iter().cycle())
+            .for_each(|(report, &alpha)| report.alpha = alpha);
+        Ok(self)
+    }
+}
+
+/// `choice` with what the searches have found, and with the reasons to doubt that.
+pub(super) fn judged(
+    choice: Choice,
+    rule: Rule,
+    searches: &Searches,
+    is_blurred: bool,
+) -> Result<Choice> {
+    let Choice { mut reports, mut warnings, .. } = choice.with_alphas(&alphas(searches))?;
+    for (report, search) in reports.iter_mut().zip(searches) {
+        report.curve = search.as_ref().map(Search::curve).unwrap_or_default();
+        warnings.extend(search.as_ref().and_then(|search| match search.choice().1 {
+            Ending::Found => None,
+            Ending::NoRoot => Some(Warning::NoRoot(report.name)),
+            Ending::NoCorner => Some(Warning::NoCorner(report.name)),
+            Ending::AtLimit => Some(Warning::OptimumAtLimit(report.name)),
+        }));
+    }
+    let is_suspect = |search: &Search| search.typical_misfit() > SUSPECT_MISFIT;
+    if is_blurred && searches.iter().flatten().any(is_suspect) {
+        warnings.push(Warning::PsfMismatch);
+    }
+    Ok(Choice { rule: Some(rule), reports, warnings })
 }
 
 impl Job<'_> {
@@ -82,44 +124,25 @@ impl Job<'_> {
     }
 
     fn fixed(&self, alphas: &[f64]) -> Result<Choice> {
-        let solved = self.channels.len();
-        if alphas.len() != 1 && alphas.len() != solved {
-            return Err(Error::InvalidOption(format!(
-                "{} values of alpha were given, but this image is solved as {solved} channel(s)",
-                alphas.len()
-            )));
-        }
         let report = |(index, channel): (usize, &Channel)| ChannelReport {
             name: channel.name,
             sigma: self.scales(index).sigma,
             noise: self.noise[index].report(channel),
-            alpha: alphas[index % alphas.len()],
+            alpha: 0.0,
             mix: None,
             curve: Vec::new(),
         };
         let reports = self.channels.iter().enumerate().map(report).collect();
-        Ok(Choice { rule: None, reports, warnings: Vec::new() })
+        Choice { rule: None, reports, warnings: Vec::new() }.with_alphas(alphas)
     }
 
     fn judge(&self, rule: Rule, searches: &Searches) -> Result<Choice> {
-        let Choice { mut reports, mut warnings, .. } = self.fixed(&alphas(searches))?;
-        for (report, search) in reports.iter_mut().zip(searches) {
-            report.curve = search.as_ref().map(Search::curve).unwrap_or_default();
-            warnings.extend(search.as_ref().and_then(|search| match search.choice().1 {
-                Ending::Found => None,
-                Ending::NoRoot => Some(Warning::NoRoot(report.name)),
-                Ending::NoCorner => Some(Warning::NoCorner(report.name)),
-                Ending::AtLimit => Some(Warning::OptimumAtLimit(report.name)),
-            }));
-        }
+        let mut choice =
+            judged(self.fixed(&[0.0])?, rule, searches, self.plan.operator.psf.is_some())?;
         if self.plan.is_denoising() && searches.iter().all(Option::is_none) {
-            warnings.push(Warning::NoNoise);
+            choice.warnings.push(Warning::NoNoise);
         }
-        let is_suspect = |search: &Search| search.typical_misfit() > SUSPECT_MISFIT;
-        if self.plan.operator.psf.is_some() && searches.iter().flatten().any(is_suspect) {
-            warnings.push(Warning::PsfMismatch);
-        }
-        Ok(Choice { rule: Some(rule), reports, warnings })
+        Ok(choice)
     }
 
     fn start_searches(&self, rule: Rule) -> Searches {

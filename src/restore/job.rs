@@ -39,6 +39,8 @@ pub(super) struct Job<'a> {
     pub plan: Plan<'a>,
     pub options: &'a Options<'a>,
     pub channels: Vec<Channel>,
+    /// Each of those in the units of each neighbouring plane.
+    pub neighbour_channels: Vec<Channel>,
     /// One for each channel.
     pub noise: Vec<NoiseModel>,
     /// The same for the denoiser, if there is one.
@@ -67,22 +69,17 @@ impl<'a> Job<'a> {
         });
         let options = &options.clone().proxy(proxy.as_ref().or(options.proxy));
         let psf = options.stored_psf();
-        let mut memory_cap = options.max_memory.unwrap_or(engine.memory_budget());
         // The plan depends on the memory, so it is made again when the device runs out.
-        loop {
+        with_enough_memory(engine, options, |memory_cap| {
             let fits_whole = |plan: &Plan| {
                 let whole = Region::new(image, Rect::whole(image.shape()), 0);
                 let lane = Lane::new(image, whole, &Channel::PLAIN, 0.0);
                 fits(engine, memory_cap, plan, &vec![lane; image.shape().layout.colours()])
             };
-            let input = Prepared::new(engine, memory_cap, image, options, psf.as_ref(), fits_whole);
-            match input
-                .and_then(|input| task(&Job::new(engine, &input, options, memory_cap, observer)))
-            {
-                Err(Error::OutOfMemory) if memory_cap / 2 >= MIN_MAX_MEMORY => memory_cap /= 2,
-                result => return result,
-            }
-        }
+            let input =
+                Prepared::new(engine, memory_cap, image, options, psf.as_ref(), fits_whole)?;
+            task(&Job::new(engine, &input, options, memory_cap, observer))
+        })
     }
 
     fn new(
@@ -125,6 +122,10 @@ impl<'a> Job<'a> {
                 .filter(|_| plan.penalty.denoiser.is_some())
                 .map(of_bands)
                 .collect(),
+            neighbour_channels: options
+                .neighbours
+                .map(|around| around.channels(&channels))
+                .unwrap_or_default(),
             engine,
             input,
             image,
@@ -155,30 +156,21 @@ impl<'a> Job<'a> {
         let (Choice { rule, reports, mut warnings }, solution) = self.choose()?;
         let Solution { image, fit, converged, .. } =
             solution.map_or_else(|| self.solve_image(&reports), Ok)?;
-        let star_widths = self.input.star_widths();
-        let (image, rounded) = self.input.finish(image)?;
-        let input = self.input;
-        let residual = self.options.keeps_residual.then(|| match &fit {
-            Some(fit) => input.residual(|y| input.fitted_row(fit, y)),
-            None => input.residual(|y| image.row(y)),
-        });
-        warnings.extend(rounded);
+        let mixed = self
+            .options
+            .side_estimate
+            .map(|side| side.mixed_into(&image, self.input.working.units));
+        let image = mixed.unwrap_or(image);
+        let restored = self.input.restored(image, fit, self.options.keeps_residual)?;
         warnings.extend((!converged).then_some(Warning::NotConverged));
-        warnings.extend((self.input.spikes > 0).then_some(Warning::Spikes(self.input.spikes)));
-        let outliers = input.outliers.len();
-        warnings.extend((outliers > 0).then_some(Warning::Outliers(outliers)));
+        warnings.extend(&restored.warnings);
         self.report(Stage::Solve, 1.0);
-        let prior = self.plan.penalty.name();
         Ok(Restored {
-            image,
-            residual,
-            prior,
             rule,
             channels: reports,
             psf: self.options.psf.cloned(),
-            star_widths,
-            missing: input.gaps.report.clone(),
             warnings,
+            ..restored
         })
     }
 
@@ -296,6 +288,21 @@ impl<'a> Job<'a> {
         };
         self.fraction_done.set(self.fraction_done.get().max(fraction));
         (self.observer)(Progress { stage, fraction: self.fraction_done.get() });
+    }
+}
+
+/// Gives `task` the cap on device memory, and half of that again whenever the device runs out.
+pub(super) fn with_enough_memory<T>(
+    engine: &Engine,
+    options: &Options,
+    task: impl Fn(usize) -> Result<T>,
+) -> Result<T> {
+    let mut memory_cap = options.max_memory.unwrap_or(engine.memory_budget());
+    loop {
+        match task(memory_cap) {
+            Err(Error::OutOfMemory) if memory_cap / 2 >= MIN_MAX_MEMORY => memory_cap /= 2,
+            result => return result,
+        }
     }
 }
 

@@ -13,18 +13,21 @@ mod gaps;
 mod job;
 mod lights;
 mod mosaic;
+mod neighbours;
 mod options;
 mod outcome;
 mod outliers;
 mod prepare;
 mod rounding;
 mod series;
+mod sides;
 mod spikes;
 mod stack;
 #[cfg(test)]
 mod tests;
 mod tiles;
 mod trials;
+mod volume;
 mod windows;
 mod working;
 
@@ -36,4 +39,4 @@ pub use mosaic::Cfa;
 pub use options::Options;
 pub use outcome::{ChannelReport, Mix, Progress, Restored, Stage, Warning};
 pub use outliers::Outliers;
-pub use stack::{Group, PlaneJob, RestoredStack, Sharing, StackOptions};
+pub use stack::{Group, PlaneJob, Planes, RestoredStack, Sharing, StackOptions, StackPsf};

@@ -1,6 +1,8 @@
 //! What a caller can ask for, and the defaults.
 
 use super::calibration::Findings;
+use super::neighbours::Neighbourhood;
+use super::sides::SideEstimate;
 use super::{Cfa, NoData, Outliers};
 use crate::io::{Levels, Metadata, Stack};
 use crate::solver::{Denoiser, Penalty};
@@ -59,6 +61,10 @@ pub struct Options<'a> {
     pub(super) repeats: Option<u32>,
     pub(super) is_nonnegative: bool,
     pub(super) max_memory: Option<usize>,
+    pub(super) neighbours: Option<&'a Neighbourhood>,
+    pub(super) side_estimate: Option<&'a SideEstimate>,
+    /// The plane is only prepared, and is then solved with others.
+    pub(super) is_in_volume: bool,
 }
 
 impl<'a> Options<'a> {
@@ -258,6 +264,12 @@ impl<'a> Options<'a> {
             options.cfa = stack.metadata.cfa(plane).map(|cfa| cfa.parse()).transpose()?;
         }
         Ok(Self { validity: options.validity.or(stack.validity(plane)), ..options })
+    }
+
+    /// With a PSF in the place of one for volumes, for which an offset needs no gain.
+    pub(super) fn or_psf(self, psf: Option<&'a Psf>) -> Self {
+        let has_use = psf.is_none() || matches!(self.noise, Noise::Camera { .. });
+        Self { psf: self.psf.or(psf), offset: self.offset.filter(|_| has_use), ..self }
     }
 
     pub(super) fn wanted_prior(&self) -> Prior {

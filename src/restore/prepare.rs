@@ -5,7 +5,7 @@ use super::lights::Sources;
 use super::outliers::Replacements;
 use super::rounding::Rounding;
 use super::working::Working;
-use super::{Engine, Options, Outliers, Warning, spikes};
+use super::{Engine, Options, Outliers, Restored, Warning, spikes};
 use crate::optics::{Scene, Stars};
 use crate::raster::{Orientation, Pixels, Rect, Survey, orientation};
 use crate::solver::{DataTerm, Operator, Penalty, Plan};
@@ -93,7 +93,9 @@ impl<'a> Prepared<'a> {
         let (mut plan, margin) = plan(seen, options, psf, penalty, &holes, fits);
 
         let (depth, target) = (rounding.depth, options.target());
-        let is_copied = !holes.is_empty()
+        let is_copied = options.is_in_volume
+            || options.side_estimate.is_some()
+            || !holes.is_empty()
             || blanked.is_some()
             || sources.is_some()
             || margin != [0; 2]
@@ -174,9 +176,37 @@ impl<'a> Prepared<'a> {
         self.copies.as_ref().map_or(self.target, |copies| copies.1.as_ref())
     }
 
+    /// All of a result that does not depend on how it was solved. `fit` is Ax, if that differs from x.
+    pub fn restored(
+        &self,
+        solved: Image,
+        fit: Option<Image>,
+        keeps_residual: bool,
+    ) -> Result<Restored> {
+        let (image, rounded) = self.finish(solved)?;
+        let residual = keeps_residual.then(|| match &fit {
+            Some(fit) => self.residual(|y| self.fitted_row(fit, y)),
+            None => self.residual(|y| image.row(y)),
+        });
+        let (spikes, outliers) = (self.spikes, self.outliers.len());
+        let counted = [(spikes, Warning::Spikes(spikes)), (outliers, Warning::Outliers(outliers))];
+        let counted = counted.into_iter().filter(|pair| pair.0 > 0).map(|pair| pair.1);
+        Ok(Restored {
+            image,
+            residual,
+            prior: self.plan.penalty.name(),
+            rule: None,
+            channels: Vec::new(),
+            psf: None,
+            star_widths: self.star_widths(),
+            missing: self.gaps.report.clone(),
+            warnings: rounded.into_iter().chain(counted).collect(),
+        })
+    }
+
     /// Gives a solution the input's shape and the wanted type, and puts back the missing pixels
     /// that nobody asked to fill.
-    pub fn finish(&self, solved: Image) -> Result<(Image, Option<Warning>)> {
+    fn finish(&self, solved: Image) -> Result<(Image, Option<Warning>)> {
         let can_miss = solved.shape().layout.has_alpha() || solved.sample_type().is_float();
         let is_final = self.copies.is_none()
             && (self.plan.is_local() || !can_miss)
@@ -189,7 +219,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// The width of the stars before and after, if there are any.
-    pub fn star_widths(&self) -> Option<[f64; 2]> {
+    fn star_widths(&self) -> Option<[f64; 2]> {
         let TakenLights { sharp, stars, .. } = self.lights.as_ref()?;
         let stars = stars.as_ref()?;
         Some([
@@ -209,7 +239,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// The same for a row of Ax. It matches the input wherever a lamp hides the scene.
-    pub fn fitted_row(&self, fit: &Image, y: usize) -> Vec<f64> {
+    fn fitted_row(&self, fit: &Image, y: usize) -> Vec<f64> {
         let mut after = fit.row(y + self.margin[1]);
         if let Some(lights) = &self.lights {
             let [whole, rest] = [&*lights.whole, self.image()].map(|i| i.row(y + self.margin[1]));
@@ -250,7 +280,7 @@ impl<'a> Prepared<'a> {
     }
 
     /// The input less the rows of `fit`, with the input's alpha.
-    pub fn residual(&self, fit: impl Fn(usize) -> Vec<f64> + Sync) -> Image {
+    fn residual(&self, fit: impl Fn(usize) -> Vec<f64> + Sync) -> Image {
         let (shape, opacity) = (self.original.shape(), self.original.alpha_factor(SampleType::F32));
         Image::from_rows(shape, SampleType::F32, |y| {
             let is_colour =

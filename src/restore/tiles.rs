@@ -124,7 +124,7 @@ impl Job<'_> {
                 lane.band_noise = Some(noise);
                 lane.threshold = self.usual_threshold(channel, noise);
             }
-            self.solve(&self.plan, &lanes, report, &mut take)?;
+            self.solve(&self.plan, (&lanes, self.neighbour_lanes(tile)), report, &mut take)?;
         }
         Ok(())
     }
@@ -144,7 +144,11 @@ impl Job<'_> {
             .map(|c| self.normalised_alpha(c, chosen[c].alpha))
             .fold(0.0, f64::max);
         let sizes = [self.plan.halo(strongest), self.plan.tile_step(), usize::MAX];
-        cut(self.image, sizes, |tile| self.fits(&self.plan, &self.tile_lanes(tile, chosen)))
+        cut(self.image, sizes, |tile| {
+            let (lanes, neighbours) = (self.tile_lanes(tile, chosen), self.neighbour_lanes(tile));
+            let bytes = self.footprint(&self.plan, &lanes, neighbours.as_ref());
+            bytes.is_some_and(|bytes| bytes <= self.memory_cap)
+        })
     }
 }
 

@@ -99,6 +99,23 @@ impl Grid {
         Self { guess, ratio, limits, negligible, growth, guard, heeds_risk: false }
     }
 
+    /// For deconvolving a volume. The blur hides most of what noise does to x, so the fit's risk is least
+    /// at a lower α than that of x, and is level below. Guarded GCV therefore raises its answer, and
+    /// does not go below a typical one. The constants were tuned on simulated cells.
+    pub fn for_volume(rule: Rule, prior: Prior, sigma: f64) -> Self {
+        let (typical, ratio) = (if prior == Prior::Auto { 0.04 } else { 0.008 } * sigma, 2.5);
+        let (lowest, guard) = if rule == Rule::GuardedGcv { (0.99, 1.6) } else { (0.02, 1.0) };
+        Self {
+            guess: typical * ratio,
+            ratio,
+            limits: lowest * typical..=300.0 * typical,
+            negligible: 2e-4,
+            growth: Growth::Stepwise(-1..=1),
+            guard,
+            heeds_risk: false,
+        }
+    }
+
     pub fn alpha_at(&self, index: f64) -> f64 {
         self.guess * self.ratio.powf(index)
     }

@@ -115,6 +115,11 @@ impl Rule {
         matches!(self, Self::Upre | Self::Gcv | Self::GuardedGcv | Self::Edf | Self::Bic)
     }
 
+    /// Whether it needs only the residual and df, which are all that is measured in a volume.
+    pub(crate) fn suits_volumes(self) -> bool {
+        self.needs_df() || self == Self::Discrepancy
+    }
+
     /// Whether the rule compares solutions with a given image.
     pub(crate) fn has_target(self) -> bool {
         matches!(self, Self::Oracle | Self::Subspace)

@@ -9,11 +9,13 @@ mod plan;
 mod primal_dual;
 mod shrinkage;
 mod splits;
+mod volume;
 
 pub(crate) use denoisers::Denoiser;
 pub(crate) use driver::iterate;
 pub(crate) use lights::Lights;
 pub(crate) use plan::{DataTerm, Goal, Method, Operator, Penalty, Plan};
+pub(crate) use volume::{Demand, VolumePlan};
 
 use crate::Prior;
 use crate::Result;

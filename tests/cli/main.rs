@@ -15,3 +15,4 @@ mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;
+mod volumes;

@@ -28,8 +28,9 @@ fn with_stacks(channels: usize, sigmas: &[f64]) -> Folder {
 #[test]
 fn each_channel_of_a_stack_has_one_noise_level_and_strength() {
     let folder = with_stacks(2, &[8.0, 20.0, 9.0, 24.0]);
-    let json =
-        &folder.succeed("noisy.tif --prior tv -o a.tif --reference clean.tif --json").json()[0];
+    let json = &folder
+        .succeed("noisy.tif --prior tv --planes apart -o a.tif --reference clean.tif --json")
+        .json()[0];
     assert_eq!((&json["planes"], &json["series"]), (&4.into(), &vec![0, 1].into()));
     let sigma = |series: usize| json["sigma"][series].as_f64().unwrap();
     assert!((7.0..11.0).contains(&sigma(0)) && (19.0..25.0).contains(&sigma(1)), "{json}");
@@ -100,7 +101,7 @@ fn losses_are_refused_unless_asked_for() {
 #[test]
 fn psfs_references_and_masks_must_fit_the_stack() {
     let folder = with_stacks(1, &[5.0; 3]);
-    folder.fail("noisy.png --psf clean.tif", 1, "3 pages");
+    folder.fail("noisy.png --psf clean.tif", 1, "needs a z-stack");
     folder.fail("noisy.tif --reference clean.png", 1, "3 planes");
     folder.fail("noisy.png --mask clean.tif", 1, "3 planes");
     folder.fail("compare clean.png clean.tif", 1, "3");

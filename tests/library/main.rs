@@ -12,6 +12,7 @@ mod layers;
 mod lights;
 mod metrics;
 mod mosaics;
+mod movies;
 mod network;
 mod noise;
 mod outliers;
@@ -27,3 +28,4 @@ mod solver;
 mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
+mod volumes;

@@ -1,7 +1,7 @@
 //! Estimating the noise.
 
 use crate::scenes::*;
-use denoise_image::{Noise, add_noise, sigma_for_bsnr};
+use denoise_image::{Layout, Noise, SampleType, Shape, add_noise, sigma_for_bsnr};
 
 fn estimate(image: &Image) -> f64 {
     restore(image, &auto().alpha(0.0)).channels[0].sigma
@@ -277,4 +277,18 @@ fn stripes_of_rows_are_measured_and_removed() {
     assert_below(down + 0.05, across);
     let [before, after] = [&input, &result.image].map(|i| rms(&row_means(&clean), &row_means(i)));
     assert_below(after, 0.45 * before);
+}
+
+#[test]
+fn a_photomultiplier_s_few_photons_are_no_drawing() {
+    use rand::{RngExt, SeedableRng};
+    let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1);
+    // Four pixels in ten have a pulse of any height, and the others none.
+    let pulse =
+        |_| if random.random_bool(0.42) { 60.0 * random.random::<f64>() + 1.0 } else { 0.0 };
+    let shape = Shape::new(96, 96, Layout::Grey);
+    let image = Image::from_values(shape, SampleType::U16, (0..shape.pixels()).map(pulse)).unwrap();
+    let flat = map(&image, SampleType::U16, |_| 13.0);
+    let left = crate::support::rms(&restore(&image, &auto()).image, &flat);
+    assert_below(left, 0.2 * crate::support::rms(&image, &flat));
 }

@@ -26,6 +26,8 @@ pub struct Subject<'a> {
     pub mask: Option<&'a Image>,
     pub metadata: &'a Metadata,
     pub is_mosaic: bool,
+    /// Whether other planes had a part in its result.
+    pub is_joint: bool,
 }
 
 /// Pictures are `data:` addresses, and plots are SVG.
@@ -87,7 +89,9 @@ impl Exhibit {
             after: range.show(&after)?,
             thumbnail: range.show(&whole.thinned(&after, step)?)?,
             is_alike,
-            removed: is_alike.then(|| removed(run, subject, &before, &after)).transpose()?,
+            removed: (is_alike && !(subject.is_joint && run.stack_psf.is_some()))
+                .then(|| removed(run, subject, &before, &after))
+                .transpose()?,
             psf: restored.psf.as_ref().map(|psf| blur(psf, restored)).transpose()?,
             channels: restored.channels.iter().map(row).collect(),
             noise_plot: plot::noise(&restored.channels)?,
@@ -95,8 +99,8 @@ impl Exhibit {
             ..Self::default()
         };
         // A model may bring its own problem, which the options do not describe. A crop would
-        // shift a mosaic's pattern.
-        if run.model.is_none() && !subject.is_mosaic {
+        // shift a mosaic's pattern, and lacks the other planes.
+        if run.model.is_none() && !subject.is_mosaic && !subject.is_joint {
             let window = Window::busiest(&after, trials::side(restored.psf.as_ref()));
             let reference = subject.reference.map(|clean| window.cut(&view(clean)?)).transpose()?;
             let mask = subject.mask.map(|mask| window.cut(&Window::middle(mask, VIEW).cut(mask)?));

@@ -12,6 +12,8 @@ pub enum PsfNote {
     Recentred,
     /// The centroid lies so many pixels to the right of the origin and below it, as displayed.
     OffCentre([f64; 2]),
+    /// The peak of a 3-D PSF lies so many voxels from its origin, along z, y and x.
+    PeakOffCentre([isize; 3]),
 }
 
 impl PsfNote {
@@ -20,7 +22,7 @@ impl PsfNote {
         match self {
             Self::Background(_) => "psf-background",
             Self::Recentred => "psf-recentred",
-            Self::OffCentre(_) => "psf-off-centre",
+            Self::OffCentre(_) | Self::PeakOffCentre(_) => "psf-off-centre",
         }
     }
 }
@@ -40,6 +42,11 @@ impl fmt::Display for PsfNote {
             Self::Recentred => {
                 f.write_str("the PSF has its origin in the corner, and was recentred")
             }
+            Self::PeakOffCentre([z, y, x]) => write!(
+                f,
+                "the PSF's peak lies {z}, {y} and {x} voxels from its middle along z, y and x, which \
+                 shifts the volume"
+            ),
             Self::OffCentre([x, y]) => write!(
                 f,
                 "the PSF's centroid lies {:.1} pixels {} its origin and {:.1} {} it, which shifts \

@@ -1,10 +1,10 @@
 //! What the first page's description says about all pages.
 
 use super::{imagej, ome, shaped};
-use crate::SampleType;
 use crate::io::axes::Extent;
 use crate::io::bands::Bands;
 use crate::io::{Axes, AxisKind};
+use crate::{Objective, SampleType};
 
 #[derive(Default)]
 pub struct Description {
@@ -24,6 +24,8 @@ pub struct Description {
     pub unlisted_pages: Option<usize>,
     /// The micrometres in the unit of the resolution tags, across and down.
     pub resolution_units: [Option<f64>; 2],
+    /// For each channel.
+    pub objectives: Vec<Objective>,
     /// In µm or seconds.
     pub spacings: Vec<(AxisKind, f64)>,
 }

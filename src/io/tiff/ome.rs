@@ -1,10 +1,10 @@
 //! The XML of OME-TIFF: which page shows what, and the attributes that go stale.
 
 use super::description::Description;
-use crate::SampleType;
 use crate::io::AxisKind::{self, C, Q, T, X, Y, Z};
 use crate::io::axes::Extent;
 use crate::io::{Axes, units, xml};
+use crate::{Objective, SampleType};
 use roxmltree::{Document, Node};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -89,6 +89,7 @@ pub fn describe(text: &str, pages: usize, samples_per_pixel: usize) -> Option<De
         next_page = next_page.saturating_add(planes);
         if description.spacings.is_empty() && places[0].is_some() {
             description.spacings = SPACINGS.iter().filter_map(|&s| spacing(pixels, s)).collect();
+            description.objectives = objectives(pixels);
         }
     }
     let key = |place: &Vec<(AxisKind, usize)>| {
@@ -119,6 +120,39 @@ fn spacing(pixels: Node, (kind, name): (AxisKind, &str)) -> Option<(AxisKind, f6
     let unit = pixels.attribute(&*format!("{name}Unit"));
     let unit = unit.map_or(Some(1.0), if kind == T { units::seconds } else { units::micrometres });
     Some((kind, pixels.attribute(name)?.trim().parse::<f64>().ok()? * unit?))
+}
+
+/// For each channel.
+fn objectives(pixels: Node) -> Vec<Objective> {
+    let real = |node: Node, name: &str| {
+        node.attribute(name)?.trim().parse::<f64>().ok().filter(|&v| v > 0.0)
+    };
+    let settings = pixels.parent().and_then(|image| all(image, "ObjectiveSettings").next());
+    let is_used =
+        |lens: &Node| settings.is_none_or(|used| used.attribute("ID") == lens.attribute("ID"));
+    let lenses: Vec<_> = all(pixels.document().root(), "Objective").filter(is_used).collect();
+    let lens = lenses.first().copied().filter(|_| lenses.len() == 1);
+    let of_immersion = match lens.and_then(|lens| lens.attribute("Immersion")) {
+        Some("Oil") => Some(1.515),
+        Some("Glycerol") => Some(1.47),
+        Some("Water" | "WaterDipping") => Some(1.333),
+        Some("Air") => Some(1.0),
+        _ => None,
+    };
+    let of_channel = |channel: Node| {
+        let nanometres = |name: &str| {
+            let unit = channel.attribute(&*format!("{name}Unit")).unwrap_or("nm");
+            Some(real(channel, name)? * 1e3 * units::micrometres(unit)?)
+        };
+        Objective {
+            is_confocal: false,
+            aperture: lens.and_then(|lens| real(lens, "LensNA")),
+            wavelength: nanometres("EmissionWavelength"),
+            excitation: nanometres("ExcitationWavelength"),
+            index: settings.and_then(|used| real(used, "RefractiveIndex")).or(of_immersion),
+        }
+    };
+    all(pixels, "Channel").map(of_channel).collect()
 }
 
 /// The name of the file that has the metadata, if `text` only points to it.

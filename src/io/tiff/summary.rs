@@ -22,6 +22,7 @@ pub fn of(pages: &[Page], description: &Description, image: &Image) -> Metadata 
         no_data: first.no_data().map(|value| as_stored(value, image)),
         has_tone_curve: first.is(photometric::YCBCR),
         has_separate_channels: description.has_separate_channels,
+        objectives: description.objectives.clone(),
         is_inverted: first.is(photometric::WHITE_IS_ZERO),
         is_premultiplied: tags.number(tag::EXTRA_SAMPLES) == Some(alpha::PREMULTIPLIED),
         left_out: missed.map(|(_, name)| name).collect(),

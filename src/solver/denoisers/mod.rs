@@ -2,6 +2,7 @@
 
 mod fill;
 mod groups;
+mod merge;
 pub(super) mod mix;
 mod network;
 mod sliding;
@@ -106,9 +107,9 @@ impl Denoiser {
         report: impl Fn(f64),
     ) -> Result<Solved> {
         // TV goes first. The rest needs no answer from the device, and so runs while the host
-        // turns to the next tile.
+        // turns to the next tile. TV has one α for all places, which merged data would not suit.
         let mut tv = None;
-        if self == Self::Mixed {
+        if self == Self::Mixed && batch.neighbours.is_none() {
             tv = Some(PrimalDual::solve(batch, Prior::Tv, work, report)?.solution);
             work = batch.gpu.record();
         }
@@ -121,7 +122,13 @@ impl Denoiser {
             if self == Self::Mixed {
                 x = mix::by_region(&stage, &mut work, &x, &estimates[0])?;
             }
-            x = scales.with_local_means(&mut work, &x)?;
+            let own =
+                batch.neighbours.as_ref().map(|_| filled(batch, &mut work, &batch.data, false));
+            x = scales.with_local_means(
+                &mut work,
+                own.transpose()?.as_ref().unwrap_or(&stage.data),
+                &x,
+            )?;
             // This makes the pixels without data void again.
             x = mix::towards(batch, &mut work, [&batch.data, &x], 1.0)?;
         }
@@ -189,7 +196,7 @@ struct Stage<'a> {
     columns: StripShape,
     /// The lanes in [`CELLS`], each paired with its guide.
     cells: LaneTable,
-    /// The data, with every void pixel filled.
+    /// The data, merged with any neighbours, and with every void pixel filled.
     data: Plane,
     /// See `patch_noise.wgsl`.
     levels: Plane,
@@ -200,19 +207,23 @@ struct Stage<'a> {
 impl<'a> Stage<'a> {
     fn new(batch: &'a Batch, work: &mut Recording, data: &Plane) -> Result<Self> {
         let [texels, rows] = batch.plane_size();
-        let stage = Self {
+        let cells = batch.guided_table(CELLS, |_| true)?;
+        let (mut data, mut levels) =
+            (data.clone(), batch.gpu.scratch_plane([texels, rows / QUAD])?);
+        let noise = batch.link_samples(kernel(CELLS, "patch_noise", shader!("patch_noise")));
+        let bindings = [(&batch.samples).into(), (&batch.noise_tables).into(), (&levels).into()];
+        cells.run(work, &noise.include(shader!("shared/variance")), &bindings, &[]);
+        if let Some(neighbours) = &batch.neighbours {
+            [data, levels] = merge::merged(batch, work, (&cells, &levels), neighbours)?;
+        }
+        Ok(Self {
             batch,
             columns: StripShape { quads: 1, max_rows: 2 * batch.strips.max_rows, stages: 1 },
-            cells: batch.guided_table(CELLS, |_| true)?,
-            data: filled(batch, work, data, false)?,
-            levels: batch.gpu.scratch_plane([texels, rows / QUAD])?,
+            cells,
+            data: filled(batch, work, &data, false)?,
+            levels,
             sums: batch.gpu.scratch_buffer(QUAD * texels * rows * size_of::<[i32; 4]>())?,
-        };
-        let noise = batch.link_samples(kernel(CELLS, "patch_noise", shader!("patch_noise")));
-        let bindings =
-            [(&batch.samples).into(), (&batch.noise_tables).into(), (&stage.levels).into()];
-        stage.cells.run(work, &noise.include(shader!("shared/variance")), &bindings, &[]);
-        Ok(stage)
+        })
     }
 
     /// The pixels in a row of the sums at a scale.

@@ -46,9 +46,14 @@ impl<'a> Scales<'a> {
 
     /// `estimate` with the data's mean over some 40 pixels. Weights and matches favour quiet
     /// patches, which under photon noise are the dark ones.
-    pub fn with_local_means(&self, work: &mut Recording, estimate: &Plane) -> Result<Plane> {
+    pub fn with_local_means(
+        &self,
+        work: &mut Recording,
+        data: &Plane,
+        estimate: &Plane,
+    ) -> Result<Plane> {
         let lost = self.halve(work, estimate, 1, None)?;
-        let lost = self.halve(work, &self.stage.data, 1, Some(&lost))?;
+        let lost = self.halve(work, data, 1, Some(&lost))?;
         let (lost, blurred) = (self.halve(work, &lost, 2, None)?, self.plane(2)?);
         let blur = kernel(self.stage.columns, "pyramid_blur", shader!("pyramid_blur"));
         self.tables[2].run(work, &blur, &[&lost, &blurred].map(Binding::from), &[]);

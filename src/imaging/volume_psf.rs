@@ -4,7 +4,8 @@ use super::{Psf, PsfNote};
 use crate::raster::median;
 use crate::{Error, Result};
 
-/// The most voxels of a PSF.
+/// The most voxels of a PSF: from its centre to a face, and in all.
+const MAX_REACH: usize = 2048;
 const MAX_VOXELS: usize = 1 << 26;
 /// Voxels whose sides differ by less than this share are taken to be the same.
 const SAME_SIDE: f64 = 0.005;
@@ -194,6 +195,11 @@ pub(crate) fn half_height_width(profile: &[f64], peak: usize) -> f64 {
 }
 
 pub(super) fn checked_size(reach: [usize; 3]) -> Result<[usize; 3]> {
+    if reach.iter().any(|&reach| reach > MAX_REACH) {
+        return Err(invalid(format_args!(
+            "would reach more than {MAX_REACH} voxels from its centre"
+        )));
+    }
     if reach.iter().map(|&reach| 2.0 * reach as f64 + 1.0).product::<f64>() > MAX_VOXELS as f64 {
         return Err(invalid(format_args!("would have more than {MAX_VOXELS} voxels")));
     }

@@ -185,7 +185,9 @@ fn the_optics_give_the_widths_of_the_textbooks() {
         let error = text.parse::<Objective>().unwrap().psf(voxel).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
-    assert!("widefield:1.4,520".parse::<Objective>().unwrap().psf([1e-4; 3]).is_err());
+    for voxel in [[1e-3; 3], [1e-7, 100.0, 100.0]] {
+        assert!("widefield:1.4,520".parse::<Objective>().unwrap().psf(voxel).is_err());
+    }
 }
 
 #[test]
@@ -248,4 +250,20 @@ fn a_huge_offset_under_even_noise_is_no_light() {
         [[0.0; 3], BLUR].map(|blur| specimen(blur).iter().map(|v| v + 1e9).collect::<Vec<_>>());
     let stack = Stack::from_array(&SIZE, Samples::F64(data.clone()), &Reading::default()).unwrap();
     assert_below(distance(&restored(stack, &options).0, &truth), 0.7 * distance(&data, &truth));
+}
+
+#[test]
+fn a_blank_first_slice_stays_blank_after_an_earlier_volume_needed_floats() {
+    let psf = StackPsf::Measured(vec![gaussian(BLUR, None)]);
+    let photons = exposed(&specimen(BLUR));
+    let top = photons.iter().copied().fold(0.0, f64::max);
+    let mut counts: Vec<_> =
+        photons.repeat(2).iter().map(|count| (count * 6e4 / top) as u16).collect();
+    counts[photons.len()..][..44 * 44].fill(0);
+    let reading = Reading::default().axes(Some("TZYX".parse().unwrap()));
+    let stack = Stack::from_array(&[2, 12, 44, 44], Samples::U16(counts), &reading).unwrap();
+    let options = StackOptions::from(Options::default().alpha(30.0).may_widen(true)).psf(&psf);
+    let (sharp, report) = restored(stack, &options);
+    assert_eq!((report.depth, report.planes_together), (Some(denoise_image::SampleType::F32), 23));
+    assert_eq!(sharp[photons.len()..][..44 * 44], [0.0; 44 * 44]);
 }

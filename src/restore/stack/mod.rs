@@ -201,7 +201,7 @@ impl Engine {
         // One α for TV suits only planes whose noise agrees.
         let is_even = tasks.iter().filter(|task| !task.is_passed_over).count() == 1;
         let may_join = is_even || options.psf.is_some() || options.planes == Planes::Together;
-        let planes = (series, planes_of(true));
+        let planes = (series, planes_of(true), tally.stretches);
         let volumes = may_join
             .then(|| Volumes::of(self, context, planes, strength, &|now| choosing(now, depth)));
         let mut volumes = volumes.transpose()?.flatten();

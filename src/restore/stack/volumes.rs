@@ -19,6 +19,8 @@ const ASPECTS: [f64; 2] = [0.02, 4.0];
 pub(super) struct Volumes {
     runs: Vec<Vec<usize>>,
     blank: Vec<usize>,
+    /// Whether the results are to be scaled, and so must not be rounded.
+    stretches: bool,
     pub choice: VolumeChoice,
     /// The planes that have been solved, and not yet taken.
     solved: HashMap<usize, Restored>,
@@ -32,8 +34,9 @@ impl StackOptions<'_> {
         match self.psf {
             None => Ok(None),
             Some(StackPsf::Objective(objective)) => {
-                let depth =
-                    axes.voxel()[0].or(axes.find(AxisKind::Z).is_none().then_some(f64::MAX.sqrt()));
+                // A single plane is taken for a slice so thick that it has no other.
+                let is_flat = axes.find(AxisKind::Z).is_none_or(|z| z.length == 1);
+                let depth = if is_flat { Some(f32::MAX.into()) } else { axes.voxel()[0] };
                 let (Some(z), [_, Some(y), Some(x)]) = (depth, axes.voxel()) else {
                     return fault("a PSF from the optics needs the size of a voxel, which the file lacks; state the voxel".into());
                 };
@@ -133,9 +136,8 @@ fn slices<'a>(
     stack: &'a Stack,
     options: &'a StackOptions,
     run: &[usize],
-    blank: &[usize],
+    (blank, stretches): (&[usize], bool),
 ) -> Result<Vec<Slice<'a>>> {
-    let stretches = options.stretches(stack);
     let slice = |&plane: &usize| {
         let (mut options, image) = (options.of_plane(stack, plane)?, &stack.planes[plane].image);
         if stretches {
@@ -152,22 +154,21 @@ impl Volumes {
     pub fn of(
         engine: &Engine,
         (stack, options): (&Stack, &StackOptions),
-        (series, blank): (&[usize], Vec<usize>),
+        (series, blank, stretches): (&[usize], Vec<usize>, bool),
         strength: &Strength,
         observer: &dyn Fn(Progress),
     ) -> Result<Option<Self>> {
-        let Some((runs, problem)) = options.volume_problem(stack, series, strength)? else {
+        let Some((mut runs, problem)) = options.volume_problem(stack, series, strength)? else {
             return Ok(None);
         };
-        let filled: Vec<_> =
-            runs.iter().filter(|run| run.iter().any(|plane| !blank.contains(plane))).collect();
-        let Some(middle) = filled.get(filled.len() / 2) else { return Ok(None) };
+        runs.retain(|run| run.iter().any(|plane| !blank.contains(plane)));
+        let Some(middle) = runs.get(runs.len() / 2) else { return Ok(None) };
         let choice = engine.choose_for_volume(
-            &slices(stack, options, middle, &blank)?,
+            &slices(stack, options, middle, (&blank, stretches))?,
             problem,
             observer,
         )?;
-        Ok(choice.map(|choice| Self { runs, blank, choice, solved: HashMap::new() }))
+        Ok(choice.map(|choice| Self { runs, blank, stretches, choice, solved: HashMap::new() }))
     }
 
     /// A plane's result. The first that is asked for has its whole volume solved, and `observer` is then
@@ -179,17 +180,14 @@ impl Volumes {
         plane: usize,
         observer: &dyn Fn(Progress, usize),
     ) -> Result<Option<Restored>> {
-        if self.blank.contains(&plane) {
-            return Ok(None);
-        }
         if let Some(run) =
             self.runs.iter().find(|run| !self.solved.contains_key(&plane) && run.contains(&plane))
         {
-            let slices = slices(stack, options, run, &self.blank)?;
+            let slices = slices(stack, options, run, (&self.blank, self.stretches))?;
             let results =
                 engine.restore_volume(&slices, &self.choice, &|now| observer(now, run.len()))?;
             self.solved.extend(run.iter().copied().zip(results));
         }
-        Ok(self.solved.remove(&plane))
+        Ok(self.solved.remove(&plane).filter(|_| !self.blank.contains(&plane)))
     }
 }

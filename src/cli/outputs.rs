@@ -199,9 +199,11 @@ pub fn is_done(output: &Path) -> bool {
 
 /// `input` with the extension of its output. It keeps its own, unless that names no format or would
 /// turn a lossless file into JPEG.
-fn named(input: &Path, format: Option<Format>) -> PathBuf {
+fn named(path: &Path, format: Option<Format>) -> PathBuf {
+    let is_packed = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let input = &if is_packed { path.with_extension("") } else { path.into() };
     let by_name = Format::from_path(input);
-    let by_content = || Format::of_file(input).ok().or(by_name).unwrap_or(Format::Png);
+    let by_content = || Format::of_file(path).ok().or(by_name).unwrap_or(Format::Png);
     let format = format.or(by_name.filter(|&own| own != Format::Jpeg)).unwrap_or_else(by_content);
     if by_name == Some(format) {
         input.into()

@@ -11,7 +11,7 @@ use std::str::FromStr;
 /// The PSF ends after so many of its zeros along the axis, and at so many radii of Airy's disc. Light
 /// from further away is too smooth to be told from a background, and stays in the result as one.
 const AXIAL_ZEROS: f64 = 3.0;
-const AIRY_RADII: f64 = 6.0;
+const AIRY_RADII: f64 = 5.0;
 /// Samples on the pupil's radius, in a radius of Airy's disc, and along a pixel's side.
 const PUPIL_STEPS: usize = 200;
 const RADIAL_STEPS: usize = 24;
@@ -87,7 +87,7 @@ impl Objective {
         let axial_zero = lens.wavelength / (index - (index * index - aperture * aperture).sqrt());
         let across = AIRY_RADII * lens.airy_radius();
         let extents = [AXIAL_ZEROS * axial_zero, across, across];
-        let reach = [0, 1, 2].map(|a| (extents[a] / voxel[a]).round().min(1e9) as usize);
+        let reach = [0, 1, 2].map(|a| (extents[a] / voxel[a]).min(1e9) as usize);
         checked_size(reach)?;
 
         let step = lens.airy_radius() / RADIAL_STEPS as f64;

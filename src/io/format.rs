@@ -2,6 +2,7 @@
 
 use super::Cause;
 use super::file::{Input, reading};
+use super::foreign::{self, Kind};
 use crate::{Image, Result, SampleType};
 use image::ImageFormat;
 use std::fmt;
@@ -48,30 +49,42 @@ impl Format {
         formats.find(|format| format.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e)))
     }
 
-    /// The format of a file, from its first bytes.
+    /// The format of a file, from its first bytes. For one that is only read, it is the format that can
+    /// hold its samples: PNG for WebP and BMP, TIFF for OpenEXR, and FITS for anything gzipped.
     ///
     /// # Errors
     /// [`Error::Read`](crate::Error::Read) if it cannot be opened or has none of these formats.
     pub fn of_file(path: impl AsRef<Path>) -> Result<Self> {
-        reading(path.as_ref(), |mut file| Self::detect(&mut file))
+        Ok(match reading(path.as_ref(), |mut file| Self::detect(&mut file))? {
+            Kind::Own(format) => format,
+            Kind::Gzip => Self::Fits,
+            Kind::Foreign(ImageFormat::OpenExr) => Self::Tiff,
+            Kind::Foreign(_) => Self::Png,
+        })
     }
 
-    pub(super) fn detect(file: &mut Input) -> Result<Self, Cause> {
-        const KNOWN: &str = "PNG, JPEG, TIFF, FITS or NPY file";
-        match file.fill_buf()? {
-            [] => Err("the file is empty".into()),
-            [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
-            [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
-            start if start.starts_with(b"SIMPLE  =") => Ok(Self::Fits),
-            start if start.starts_with(b"\x93NUMPY") => Ok(Self::Npy),
-            [0x1f, 0x8b, ..] => Err("it is compressed with gzip; unpack it first".into()),
-            start => Err(match image::guess_format(start) {
-                Ok(other) => format!("it is {}, not a {KNOWN}", ImageFormat::to_mime_type(&other)),
-                Err(_) => format!("it is not a {KNOWN}"),
-            }
-            .into()),
-        }
+    pub(super) fn detect(file: &mut Input) -> Result<Kind, Cause> {
+        const KNOWN: &str = "PNG, JPEG, TIFF, FITS, NPY, WebP, BMP or OpenEXR file";
+        let start = file.fill_buf()?;
+        foreign::advice(start).map_or(Ok(()), Err)?;
+        Ok(match start {
+            [] => return Err("the file is empty".into()),
+            [0x89, b'P', b'N', b'G', ..] => Kind::Own(Self::Png),
+            [0xff, 0xd8, 0xff, ..] => Kind::Own(Self::Jpeg),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Kind::Own(Self::Tiff),
+            _ if start.starts_with(b"SIMPLE  =") => Kind::Own(Self::Fits),
+            _ if start.starts_with(b"\x93NUMPY") => Kind::Own(Self::Npy),
+            [0x1f, 0x8b, ..] => Kind::Gzip,
+            _ => match image::guess_format(start) {
+                Ok(read @ (ImageFormat::WebP | ImageFormat::Bmp | ImageFormat::OpenExr)) => {
+                    Kind::Foreign(read)
+                }
+                Ok(other) => {
+                    return Err(format!("it is {}, not a {KNOWN}", other.to_mime_type()).into());
+                }
+                Err(_) => return Err(format!("it is not a {KNOWN}").into()),
+            },
+        })
     }
 
     /// Whether it can store samples of this type.

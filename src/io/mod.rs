@@ -8,6 +8,7 @@ mod bands;
 mod composite;
 mod file;
 mod fits;
+mod foreign;
 mod format;
 mod guess;
 mod icc;
@@ -57,6 +58,15 @@ pub fn read(path: impl AsRef<Path>) -> Result<(Image, Metadata)> {
             cause: format!("it has {} pages or planes, where one image is needed", planes.len()),
         }),
     }
+}
+
+/// Whether the extension of `path` names a format that is read.
+pub fn is_readable(path: impl AsRef<Path>) -> bool {
+    let path = path.as_ref();
+    let has = |wanted: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
+    let is_packed_fits =
+        has("gz") && Format::from_path(path.with_extension("")) == Some(Format::Fits);
+    is_writable(path) || is_packed_fits || foreign::EXTENSIONS.into_iter().any(has)
 }
 
 /// Whether the extension of `path` names a format that [`write()`] supports.

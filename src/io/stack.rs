@@ -2,6 +2,7 @@
 
 use super::bands::Bands;
 use super::file::reading;
+use super::foreign::{self, Kind};
 use super::metadata::Native;
 use super::output::Output;
 use super::{Axes, AxisKind, Cause, Format, Metadata, Reading, Saving, fits, jpeg, npy, png, tiff};
@@ -42,7 +43,7 @@ pub struct Levels {
 }
 
 impl Stack {
-    /// Reads a PNG, JPEG, TIFF, FITS or NPY file.
+    /// Reads a PNG, JPEG, TIFF, FITS, NPY, WebP, BMP or OpenEXR file, which may be gzipped.
     ///
     /// # Errors
     /// [`Error::Read`], with the cause.
@@ -65,12 +66,17 @@ impl Stack {
         finish: impl FnOnce(Self) -> Result<Self, Cause>,
     ) -> Result<Self> {
         reading(path, |mut file| {
+            if let Kind::Gzip = Format::detect(&mut file)? {
+                file = foreign::unpacked(file)?;
+            }
             finish(match Format::detect(&mut file)? {
-                Format::Png => png::decode(file),
-                Format::Jpeg => jpeg::decode(file),
-                Format::Tiff => tiff::decode(file, path),
-                Format::Fits => fits::decode(file),
-                Format::Npy => npy::decode(file),
+                Kind::Own(Format::Png) => png::decode(file),
+                Kind::Own(Format::Jpeg) => jpeg::decode(file),
+                Kind::Own(Format::Tiff) => tiff::decode(file, path),
+                Kind::Own(Format::Fits) => fits::decode(file),
+                Kind::Own(Format::Npy) => npy::decode(file),
+                Kind::Foreign(format) => foreign::decode(file, format),
+                Kind::Gzip => Err("it is packed with gzip twice".into()),
             }?)
         })
     }

@@ -210,3 +210,19 @@ fn the_summary_says_how_a_file_was_understood() {
         "grey"
     );
 }
+
+#[test]
+fn formats_that_are_only_read_are_found_in_folders_and_get_one_that_is_written() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("in")).unwrap();
+    let grey = bytes(&folder.image("noisy.png"));
+    image::save_buffer(folder.path("in/a.webp"), &grey, 96, 80, image::ColorType::L8).unwrap();
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    let fits = hdu("SIMPLE=T BITPIX=8 NAXIS=2 NAXIS1=96 NAXIS2=80", &grey);
+    std::io::Write::write_all(&mut packed, &fits).unwrap();
+    folder.write("in/b.fits.gz", packed.finish().unwrap());
+    folder.write("in/notes.txt.gz", "");
+    folder.succeed("in -o out --alpha 0");
+    assert_eq!(folder.files("out"), ["a.png", "b.fits"]);
+    assert_eq!(bytes(&folder.image("out/b.fits")), grey);
+}

@@ -6,6 +6,7 @@ mod build;
 mod conversions;
 mod damage;
 mod fits;
+mod foreign;
 mod gaps;
 mod jpeg;
 mod scratch;

@@ -5,7 +5,7 @@ use crate::cli::args::RestoreArgs;
 use crate::cli::outputs::{Destination, Input, is_hidden, is_marked, resolved};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use denoise_image::io::Format;
+use denoise_image::io::is_readable;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
@@ -100,8 +100,7 @@ impl Inputs {
 
 fn is_image(entry: &DirEntry) -> bool {
     let path = entry.path();
-    Format::from_path(path).is_some()
-        && (entry.file_type().is_file() || path.is_file() || !path.exists())
+    is_readable(path) && (entry.file_type().is_file() || path.is_file() || !path.exists())
 }
 
 /// How many entries of folders are no images, by their kind in the singular and the plural.

@@ -4,6 +4,7 @@ use super::directory::Directory;
 use super::tag::{self, alpha, compression, photometric, subfile};
 use crate::io::Cause;
 use crate::io::bands::Bands;
+use crate::io::foreign::RAW_ADVICE;
 use crate::io::raw::{Number, Storage};
 use crate::{Image, Layout};
 use tiff::tags::Type;
@@ -162,7 +163,9 @@ fn colours(tags: &Directory) -> Result<usize, Cause> {
         Some(5) => unsupported("CMYK colours"),
         Some(8..=10) => unsupported("Lab colours"),
         Some(32844 | 32845) => unsupported("LogLuv colours"),
-        Some(photometric::MOSAIC | 34892) => unsupported("raw camera data"),
+        Some(photometric::MOSAIC | 34892) => {
+            Err(format!("it holds raw camera data; {RAW_ADVICE}").into())
+        }
         Some(other) => unsupported(format_args!("photometric interpretation {other}")),
         None => Err("the TIFF file is damaged: it does not say what its samples mean".into()),
     }
@@ -173,7 +176,9 @@ fn check_codec(tags: &Directory) -> Result<(), Cause> {
     let is_preview =
         tags.number(tag::SUBFILE_TYPE).is_some_and(|flags| flags & subfile::PREVIEW != 0);
     match tags.number(tag::COMPRESSION).unwrap_or(compression::NONE) {
-        _ if is_preview && tags.bytes(tag::SUB_IFDS).is_some() => unsupported("raw camera data"),
+        _ if is_preview && tags.bytes(tag::SUB_IFDS).is_some() => {
+            Err(format!("it holds raw camera data; {RAW_ADVICE}").into())
+        }
         2..=4 | 32771 => unsupported("fax compression"),
         6 => unsupported("old-style JPEG compression"),
         34676 | 34677 => unsupported("LogLuv compression"),

@@ -68,8 +68,14 @@ impl Company {
     fn candidates(&self, plane: usize) -> Vec<Option<usize>> {
         let along = |&(run, place): &(usize, usize)| {
             let at = move |place: Option<usize>| self.runs[run].get(place?).copied();
-            (1..=self.reach)
-                .flat_map(move |step| [at(place.checked_sub(step)), at(Some(place + step))])
+            // In a short run, the far planes take the places of those that lie beyond its ends.
+            let is_short = self.runs[run].len() <= 2 * self.reach + 1;
+            (1..=self.reach).flat_map(move |step| {
+                let far = 2 * self.reach + 1 - step;
+                let [before, after] =
+                    [Some(place + far), place.checked_sub(far)].map(|p| at(p).filter(|_| is_short));
+                [at(place.checked_sub(step)).or(before), at(Some(place + step)).or(after)]
+            })
         };
         self.places.get(&plane).into_iter().flatten().flat_map(along).collect()
     }

@@ -25,6 +25,9 @@ const CELLS: StripShape = StripShape { quads: 1, max_rows: QUAD, stages: 1 };
 /// Patches are matched on the data after this share of the way to the network's estimate. On that
 /// estimate alone, those that share its errors would be chosen.
 const MATCHING_SHARE: f32 = 0.4;
+/// A plane that is merged with neighbours keeps its own means too, but over a wider window, since they
+/// have more noise.
+const OWN_MEAN_BLURS: usize = 5;
 
 /// Weaker tails may be the estimator's error at a high edge, and leave the mix as for Gaussian noise.
 const HEAVY_TAILS: f64 = 0.12;
@@ -122,13 +125,11 @@ impl Denoiser {
             if self == Self::Mixed {
                 x = mix::by_region(&stage, &mut work, &x, &estimates[0])?;
             }
-            let own =
-                batch.neighbours.as_ref().map(|_| filled(batch, &mut work, &batch.data, false));
-            x = scales.with_local_means(
-                &mut work,
-                own.transpose()?.as_ref().unwrap_or(&stage.data),
-                &x,
-            )?;
+            x = scales.with_local_means(&mut work, &stage.data, &x, 1)?;
+            if batch.neighbours.is_some() {
+                let own = filled(batch, &mut work, &batch.data, false)?;
+                x = scales.with_local_means(&mut work, &own, &x, OWN_MEAN_BLURS)?;
+            }
             // This makes the pixels without data void again.
             x = mix::towards(batch, &mut work, [&batch.data, &x], 1.0)?;
         }

@@ -44,19 +44,24 @@ impl<'a> Scales<'a> {
         self.merge(work, estimate, coarse, 1)
     }
 
-    /// `estimate` with the data's mean over some 40 pixels. Weights and matches favour quiet
+    /// `estimate` with the data's mean over some 40 pixels, times the root of `blurs`.
+    /// Weights and matches favour quiet
     /// patches, which under photon noise are the dark ones.
     pub fn with_local_means(
         &self,
         work: &mut Recording,
         data: &Plane,
         estimate: &Plane,
+        blurs: usize,
     ) -> Result<Plane> {
         let lost = self.halve(work, estimate, 1, None)?;
         let lost = self.halve(work, data, 1, Some(&lost))?;
-        let (lost, blurred) = (self.halve(work, &lost, 2, None)?, self.plane(2)?);
+        let mut blurred = self.halve(work, &lost, 2, None)?;
         let blur = kernel(self.stage.columns, "pyramid_blur", shader!("pyramid_blur"));
-        self.tables[2].run(work, &blur, &[&lost, &blurred].map(Binding::from), &[]);
+        for _ in 0..blurs {
+            let sharper = std::mem::replace(&mut blurred, self.plane(2)?);
+            self.tables[2].run(work, &blur, &[&sharper, &blurred].map(Binding::from), &[]);
+        }
         let [texels, rows] = self.stage.batch.plane_size();
         let zeros = work.zero_plane([texels / 2, rows / 2])?;
         let excess = self.take_off(work, &zeros, &blurred, 2)?;

@@ -17,7 +17,8 @@ pub fn say(line: Arguments) {
 
 /// The library names a way out in words. This adds the option for it.
 pub fn with_options(message: impl ToString) -> String {
-    const WAYS: [(&str, &str); 8] = [
+    const WAYS: [(&str, &str); 9] = [
+        ("needs a gain", "--gain"),
         ("state the voxel", "--voxel"),
         ("state the axes", "--axes"),
         ("taken as outliers", "--outliers"),

@@ -305,6 +305,12 @@ impl<'a> Options<'a> {
         self.psf.is_none() && !self.finds_psf && self.mask.is_none()
     }
 
+    /// Whether it only denoises, with nothing that keeps a plane from being joined with others.
+    pub(super) fn is_plain_denoising(&self) -> bool {
+        self.is_denoising()
+            && !(self.is_mosaic() || self.is_nonnegative || self.border == Border::Periodic)
+    }
+
     /// The image with which the rule compares.
     pub(super) fn target(&self) -> Option<&'a Image> {
         if self.strength == Strength::Rule(Rule::Oracle) { self.reference } else { self.proxy }

@@ -10,7 +10,7 @@ pub use options::{Planes, Sharing, StackOptions, StackPsf};
 
 use super::{ChannelReport, Engine, Missing, Options, Progress, Restored, Warning};
 use crate::io::{AxisKind, Metadata, Plane, Stack};
-use crate::{Border, Error, Image, Prior, Result, Rule, SampleType, Strength, VolumePsf, flux};
+use crate::{Error, Image, Prior, Result, Rule, SampleType, Strength, VolumePsf, flux};
 use company::Company;
 use slabs::Slabs;
 use std::cell::Cell;
@@ -210,8 +210,7 @@ impl Engine {
         let can_merge = options.planes != Planes::Apart
             && options.psf.is_none()
             && matches!(first.wanted_prior(), Prior::Auto | Prior::Network | Prior::Dct)
-            && first.is_denoising()
-            && !(first.is_mosaic() || first.is_nonnegative || first.border == Border::Periodic);
+            && first.is_plain_denoising();
         let mut company =
             can_merge.then(|| Company::of(stack, series, &noisy, options.planes)).flatten();
         let has_sides =

@@ -110,8 +110,7 @@ impl<'a> StackOptions<'a> {
         let (has_psf, prior) = (self.psf.is_some(), own.wanted_prior());
         let is_joinable =
             matches!(prior, Prior::Auto | Prior::Network | Prior::Dct | Prior::Tv | Prior::TvAniso)
-                && own.is_denoising()
-                && !(own.is_nonnegative || own.is_mosaic() || own.border == Border::Periodic);
+                && own.is_plain_denoising();
         let faults = [
             (
                 has_psf && (own.psf.is_some() || own.finds_psf),

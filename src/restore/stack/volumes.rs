@@ -5,7 +5,7 @@ use super::{Planes, Sharing, StackOptions, StackPsf};
 use crate::io::{AxisKind, Stack};
 use crate::restore::volume::{Slice, VolumeChoice, VolumeProblem};
 use crate::restore::{Engine, Progress, Restored};
-use crate::{Border, Error, Prior, Psf, Result, Strength, VolumePsf};
+use crate::{Error, Prior, Psf, Result, Strength, VolumePsf};
 use std::collections::HashMap;
 
 /// TV cannot be told of noise that the planes share, so it keeps them apart from this share on.
@@ -103,8 +103,7 @@ impl StackOptions<'_> {
             own.clone().strength(strength.clone()).wanted_prior(),
             Prior::Tv | Prior::TvAniso
         ) && self.psf.is_none()
-            && own.is_denoising()
-            && !(own.is_mosaic() || own.is_nonnegative || own.border == Border::Periodic);
+            && own.is_plain_denoising();
         let is_open = *strength == Strength::Auto
             && matches!(self.sharing, Sharing::Series)
             && own.calibration.is_none();

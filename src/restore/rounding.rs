@@ -57,8 +57,8 @@ impl Rounding {
             && !input.sample_type().is_float();
         let is_snapshot =
             depth == SampleType::U8 && (input.shape().layout.colours() > 1 || !may_widen);
-        let minds_clipping =
-            options.psf.is_some() && !(has_tone_curve || is_exposed || is_snapshot);
+        let is_photograph = !options.is_in_volume && (has_tone_curve || is_exposed || is_snapshot);
+        let minds_clipping = options.psf.is_some() && !is_photograph;
         let is_faint = |levels: &Levels| {
             !is_exposed && (dark - black).abs() < FAINT_LEVELS * levels.step.abs()
         };

@@ -24,6 +24,13 @@
 
 #![warn(missing_docs)]
 
+// The command uses the library as any other program would.
+#[cfg(feature = "cli")]
+extern crate self as denoise_image;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod error;
 mod gpu;
 mod imaging;
@@ -50,8 +57,8 @@ pub use prior::{Basis, Prior};
 pub use raster::{Image, Layout, Orientation, Sample, SampleType, Samples, Shape, View};
 pub use restore::{
     Calibration, Cfa, ChannelReport, Engine, FoundPsf, Group, Missing, Mix, NoData, Options,
-    Outliers, PlaneJob, Planes, Progress, Restored, RestoredStack, Sharing, StackOptions, StackPsf,
-    Stage, Warning,
+    Outliers, PlaneJob, Planes, Progress, Restored, RestoredStack, Sharing, StackCalibration,
+    StackOptions, StackPsf, Stage, Warning,
 };
 pub use select::{APriori, CurvePoint, Rule, Strength};
 

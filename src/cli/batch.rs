@@ -29,7 +29,6 @@ use log::Log;
 use pipeline::Limits;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 use work::{File, Work};
 
@@ -40,7 +39,8 @@ const FILES_PER_THREAD: usize = 8;
 const MOST_DEFAULT_JOBS: usize = 4;
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 
-pub fn run(args: &RestoreArgs) -> Result<ExitCode> {
+/// Returns the exit status.
+pub fn run(args: &RestoreArgs) -> Result<u8> {
     let signals = Signals::catch()?;
     let is_batch =
         args.inputs.len() != 1 || args.inputs[0].is_dir() || args.batch.files_from.is_some();
@@ -136,7 +136,7 @@ fn run_until_signal(
     engines: Vec<Engine>,
     limits: Limits,
     signals: &Signals,
-) -> Result<ExitCode> {
+) -> Result<u8> {
     signals.defer();
     let (running, ended) = crossbeam_channel::bounded::<()>(0);
     std::thread::scope(|scope| {
@@ -157,6 +157,6 @@ fn run_until_signal(
         }
         reported.and(log.fault.take().map_or(Ok(()), Err))?;
         ensure!(log.left() == 0, "no device is left; --skip-existing resumes");
-        Ok(if log.has_failures() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        Ok(log.has_failures().into())
     })
 }

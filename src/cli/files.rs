@@ -2,8 +2,11 @@
 
 use anyhow::{Context, Result};
 use denoise_image::SampleType;
-use denoise_image::io::{AxisOrder, Plane, Reading, Saving, Stack};
+use denoise_image::io::{AxisOrder, Plane, Reading, Saving, Shelf, Shelved, Stack, Stored};
 use std::path::Path;
+
+/// So much of a file stays in memory.
+const BYTES_IN_MEMORY: usize = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct FileArgs {
@@ -36,17 +39,21 @@ impl FileArgs {
         Reading::default().axes(self.axes.clone()).voxel(self.voxel)
     }
 
-    pub fn read_input(&self, path: &Path) -> Result<Stack> {
-        self.picked(Stack::read_as(path, &self.reading())?, path)
+    /// The planes of a large file wait in a scratch file near `output`, since the system's folder for
+    /// temporary files often lies in memory.
+    pub fn read_input(&self, path: &Path, output: &Path) -> Result<Stack<Shelved>> {
+        let folder = output.ancestors().skip(1).find(|folder| folder.is_dir());
+        let shelf = Shelf::in_folder(folder.unwrap_or(Path::new(".")), BYTES_IN_MEMORY);
+        self.picked(Stack::read_onto(path, &self.reading(), &shelf)?, path)
     }
 
     /// A mask or reference with one plane goes with whichever plane is picked.
     pub fn read_companion(&self, path: &Path, reading: &Reading) -> Result<Stack> {
-        let stack = Stack::read_as(path, reading)?;
-        if stack.planes.len() == 1 { Ok(stack) } else { self.picked(stack, path) }
+        let stack = Stack::read_onto(path, reading, &Shelf::default())?;
+        Ok(if stack.planes.len() == 1 { stack } else { self.picked(stack, path)? }.loaded()?)
     }
 
-    fn picked(&self, stack: Stack, path: &Path) -> Result<Stack> {
+    fn picked(&self, stack: Stack<Shelved>, path: &Path) -> Result<Stack<Shelved>> {
         let Some(index) = self.plane else { return Ok(stack) };
         stack.into_plane(index).with_context(|| format!("cannot use {}", path.display()))
     }
@@ -54,7 +61,7 @@ impl FileArgs {
 
 /// Two arrays of one shape may have their axes guessed differently. This reads the second again
 /// with those of the first, if its `planes` do not match and it has that shape.
-pub fn read_like(path: &Path, planes: &[Plane], first: &Stack) -> Option<Vec<Plane>> {
+pub fn read_like(path: &Path, planes: &[Plane], first: &Stack<impl Stored>) -> Option<Vec<Plane>> {
     let axes = first
         .metadata
         .axes()

@@ -5,7 +5,7 @@ use super::record::Done;
 use super::report::{Exhibit, Subject};
 use super::restore::Run;
 use anyhow::{Context, Result};
-use denoise_image::io::Plane;
+use denoise_image::io::{Plane, Shelved};
 use denoise_image::{Engine, PlaneJob, Restored};
 
 /// A report shows one plane of each of a file's first series.
@@ -14,7 +14,7 @@ const SHOWN_SERIES: usize = 4;
 pub struct Outcome {
     pub done: Done,
     /// If the options ask for them.
-    pub residuals: Vec<Plane>,
+    pub residuals: Vec<Plane<Shelved>>,
     pub exhibits: Vec<Exhibit>,
 }
 

@@ -8,7 +8,7 @@ use super::sharing::Shared;
 use super::terminal::Bar;
 use super::{UsageError, files};
 use anyhow::{Result, ensure};
-use denoise_image::io::{Format, Metadata, Plane, Reading, Stack};
+use denoise_image::io::{Format, Metadata, Plane, Reading, Shelved, Stack};
 use denoise_image::learn::Model;
 use denoise_image::{
     Engine, Group, Image, Options, Planes, Progress, Psf, Sharing, StackOptions, StackPsf,
@@ -81,7 +81,7 @@ impl<'a> Run<'a> {
     pub fn solve(
         &self,
         engine: &mut Engine,
-        stack: &mut Stack,
+        stack: &mut Stack<Shelved>,
         output: &Path,
         bar: Bar,
         wants_page: &dyn Fn(&Done) -> bool,
@@ -140,7 +140,7 @@ impl<'a> Run<'a> {
     }
 
     /// What is known from the file and the options alone.
-    fn before_solving(&self, stack: &Stack, format: Option<Format>) -> Done {
+    fn before_solving(&self, stack: &Stack<Shelved>, format: Option<Format>) -> Done {
         let metadata = &stack.metadata;
         let mut done = Done {
             planes: stack.planes.len(),

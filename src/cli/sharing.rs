@@ -3,7 +3,7 @@
 use super::outputs::Input;
 use super::restore::Run;
 use anyhow::{Context, Result};
-use denoise_image::io::Metadata;
+use denoise_image::io::{Metadata, Stored};
 use denoise_image::{Calibration, Channels, Engine, Image, Layout, Options, SampleType, Transfer};
 
 const SAMPLED_FILES: usize = 9;
@@ -22,15 +22,16 @@ impl Shared {
         let count = SAMPLED_FILES.min(sorted.len());
         let mut samples: Vec<(Kind, Options, Vec<Image>)> = Vec::new();
         for step in 0..count {
-            let path = &sorted[(2 * step + 1) * sorted.len() / (2 * count)].path;
+            let input = sorted[(2 * step + 1) * sorted.len() / (2 * count)];
+            let output = run.destination.output_for(input, run.args.format);
             // A bad file is reported when its turn comes.
-            let Ok(mut stack) = run.args.files.read_input(path) else { continue };
+            let Ok(mut stack) = run.args.files.read_input(&input.path, &output) else { continue };
             if let Some(composite) = run.options().composite(&stack) {
                 stack.planes = composite.join(&stack.planes)?;
             }
             for (number, indices) in stack.series().iter().enumerate() {
                 let middle = indices[indices.len() / 2];
-                let image = &stack.planes[middle].image;
+                let image = &*stack.planes[middle].image.load()?;
                 let kind = kind(run, number, image, &stack.metadata);
                 let Ok(cfa) = kind.5.as_deref().map(str::parse).transpose() else { continue };
                 let options =

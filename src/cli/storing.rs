@@ -6,7 +6,7 @@ use super::record::Done;
 use super::restore::Run;
 use super::{psf, terminal};
 use anyhow::{Context, Result};
-use denoise_image::io::{Plane, Saving, Stack};
+use denoise_image::io::{Plane, Saving, Shelved, Stack};
 use denoise_image::learn::Model;
 use denoise_image::{Psf, SampleType};
 use std::path::{Path, PathBuf};
@@ -37,9 +37,9 @@ impl RestoreArgs {
 
 impl Run<'_> {
     /// Also checks that the result can be written, before any work is spent on it.
-    pub fn read(&self, input: &Path, output: &Path, guard: &Guard) -> Result<Stack> {
+    pub fn read(&self, input: &Path, output: &Path, guard: &Guard) -> Result<Stack<Shelved>> {
         let args = self.args;
-        let stack = args.files.read_input(input)?;
+        let stack = args.files.read_input(input, output)?;
         // A learned operator decides the type and shape of its result.
         if !matches!(self.model, Some(Model::Operator(_))) {
             stack.check_writable(output, &args.files.saving()).with_context(|| failure(input))?;
@@ -57,14 +57,14 @@ impl Run<'_> {
     /// Returns false if another run has written all of it meanwhile.
     pub fn write(
         &self,
-        stack: &Stack,
-        residuals: Vec<Plane>,
+        stack: &Stack<Shelved>,
+        residuals: Vec<Plane<Shelved>>,
         done: &Done,
         output: &Path,
         guard: &Guard,
     ) -> Result<bool> {
         let method = terminal::method(done);
-        let write = |stack: &Stack, path: &Path, saving: Saving| {
+        let write = |stack: &Stack<Shelved>, path: &Path, saving: Saving| {
             guard
                 .write(path, |safeguards| stack.write(path, &saving.safeguards(safeguards.clone())))
         };
@@ -75,7 +75,7 @@ impl Run<'_> {
                 [] => psf::as_stack(&done.psf.clone().map_or_else(|| Psf::square(1), Ok)?),
                 psfs => Stack::of_psfs(psfs)?,
             };
-            wrote_more = write(&psf, path, Saving::default())?;
+            wrote_more = write(&psf.into(), path, Saving::default())?;
         }
         if let Some(path) = &self.args.residual {
             let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };

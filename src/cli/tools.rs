@@ -66,7 +66,7 @@ pub fn load_psf(blur: &BlurArgs) -> Result<Option<Psf>> {
 pub fn completions(shell: clap_complete::Shell) -> Result<()> {
     // The generator panics if its output is closed.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Args::command(), env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(shell, &mut Args::command(), env!("CARGO_PKG_NAME"), &mut script);
     Ok(stdout().write_all(&script)?)
 }
 
@@ -94,7 +94,7 @@ pub fn degrade(args: &DegradeArgs) -> Result<()> {
     destination.plan(std::slice::from_ref(&args.clean), &[&args.blur.psf], None)?;
     check_quality(&args.files.saving(), std::slice::from_ref(&args.output))?;
     let guard = Guard::new(args.force, false, args.blur.psf.iter().chain([&args.clean]));
-    let mut stack = args.files.read_input(&args.clean)?;
+    let mut stack = args.files.read_input(&args.clean, &args.output)?.loaded()?;
     let saving = args.files.saving().history("degraded for testing");
     stack.check_writable(&args.output, &saving)?;
     destination.prepare(&args.output, &guard)?;

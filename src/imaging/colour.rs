@@ -17,7 +17,7 @@ pub enum Channels {
 }
 
 /// Turns the colours that the device reads into sample units.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Units {
     pub offset: f64,
     pub unit: f64,
@@ -32,9 +32,10 @@ impl Units {
 }
 
 /// One solved channel. Lanes hold `value(colour)`: near zero, with a spread near one.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Channel {
-    pub name: &'static str,
+    #[serde(deserialize_with = "Channel::known_name")]
+    pub name: ChannelName,
     pub centre: Colour,
     pub from_colour: [f64; 3],
     pub to_colour: [f64; 3],
@@ -46,6 +47,9 @@ pub(crate) struct Channel {
     pub contrast: f64,
     pub units: Units,
 }
+
+/// Serde would borrow a `&str` from its input, but does not look through an alias.
+pub(crate) type ChannelName = &'static str;
 
 /// A channel's name and its direction in colour space, of any length.
 type Axis = (&'static str, [f64; 3]);
@@ -77,6 +81,12 @@ impl Channel {
         contrast: 1.0,
         units: Units::SAME,
     };
+
+    pub fn known_name<'de, D: serde::Deserializer<'de>>(from: D) -> Result<ChannelName, D::Error> {
+        let name: String = serde::Deserialize::deserialize(from)?;
+        let mut known = OPPONENT.iter().chain(&SEPARATE).map(|axis| axis.0);
+        Ok(known.find(|known| *known == name).unwrap_or(Self::PLAIN.name))
+    }
 
     /// One for each colour of a layout, whose values are the samples over `scale`.
     pub fn each_colour(layout: Layout, scale: f64) -> Vec<Self> {

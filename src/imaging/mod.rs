@@ -11,7 +11,7 @@ pub(crate) mod wavelet;
 mod weights;
 
 pub use colour::Channels;
-pub(crate) use colour::{Channel, Units};
+pub(crate) use colour::{Channel, ChannelName, Units};
 pub(crate) use dct::BlockDct;
 pub use objective::Objective;
 pub(crate) use psf::moffat_profile;

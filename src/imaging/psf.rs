@@ -33,7 +33,7 @@ const NOTED_SHIFT: f64 = 0.45;
 /// assert!("box:0".parse::<Psf>().is_err());
 /// # Ok::<(), denoise_image::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Psf {
     /// Pixels from the centre to the edge, across and down.
     pub(crate) reach: [usize; 2],

@@ -3,7 +3,7 @@
 use crate::{Image, SampleType};
 
 /// How stored values relate to light, on which blur acts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Transfer {
     /// They are proportional to it.

@@ -15,7 +15,7 @@ const LEAST_BACKGROUND: f64 = 3.0;
 const USUAL_ELONGATION: f64 = 3.0;
 
 /// The volume that one point of the scene makes. It sums to 1. Lengths are along z, y and x.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct VolumePsf {
     /// Voxels from the centre to the faces.
     pub(crate) reach: [usize; 3],

@@ -2,17 +2,67 @@
 
 use super::AxisKind::{S, X, Y};
 use super::limits::count;
-use super::{Axes, Cause, raw};
+use super::shelf::load_all;
+use super::{Axes, Cause, Shelf, Shelved, Stored, raw};
 use crate::raster::with_samples;
 use crate::{Image, Samples};
 use std::borrow::Cow;
+use std::io::Write;
+
+/// A run of an array's samples.
+pub(super) type Piece<'a> = Result<Cow<'a, Samples>, Cause>;
 
 impl Axes {
-    /// The planes of an array in C order.
-    pub(super) fn split(&self, array: Cow<Samples>) -> Result<Vec<Image>, Cause> {
+    /// The planes of an array in C order. `read` gives its next so many samples.
+    pub(super) fn read_planes(
+        &self,
+        shelf: &Shelf,
+        mut read: impl FnMut(usize) -> Result<Samples, Cause>,
+    ) -> Result<Vec<Shelved>, Cause> {
+        let (block, mut planes) = (self.block(), Vec::new());
+        while planes.len() < self.plane_count() {
+            planes.extend(shelf.put_all(block.split(read(count(&block.shape()))?)?)?);
+        }
+        Ok(planes)
+    }
+
+    /// Undoes [`Axes::read_planes`] piece by piece, for planes that these axes describe.
+    pub(super) fn blocks<'a>(&self, planes: &[&'a dyn Stored]) -> impl Iterator<Item = Piece<'a>> {
+        let block = self.block();
+        planes.chunks(block.plane_count()).map(move |own| {
+            if own.iter().any(|plane| plane.sample_type() != planes[0].sample_type()) {
+                return Err("the planes differ in their sample type".into());
+            }
+            block.join(load_all(own)?)
+        })
+    }
+
+    /// The whole array. Each plane is freed once it has been copied.
+    pub(super) fn drain(
+        &self,
+        mut planes: impl Iterator<Item = Shelved>,
+    ) -> Result<Samples, Cause> {
+        let block = self.block();
+        let next = || {
+            let own = planes
+                .by_ref()
+                .take(block.plane_count())
+                .map(|plane| plane.into_image().map(Cow::Owned));
+            block.join(own.collect::<Result<_, _>>()?)
+        };
+        recut(std::iter::repeat_with(next))(count(&self.shape()))
+    }
+
+    /// The axes of the shortest run of the array that holds whole planes.
+    fn block(&self) -> Self {
+        let first = self.iter().position(|axis| !axis.kind.is_outer() && axis.length > 1);
+        Self { list: self[first.unwrap_or(self.len())..].to_vec(), source: self.source }
+    }
+
+    fn split(&self, array: Samples) -> Result<Vec<Image>, Cause> {
         let shape = self.plane_shape();
         if self.plane_count() == 1 && self.has_whole_planes() {
-            return Ok(vec![Image::new(shape, array.into_owned())?]);
+            return Ok(vec![Image::new(shape, array)?]);
         }
         let plane = |index| {
             let length = shape.pixels() * shape.layout.channels();
@@ -26,16 +76,11 @@ impl Axes {
         (0..self.plane_count()).map(plane).collect()
     }
 
-    /// Undoes [`Axes::split`], for planes that these axes describe.
-    pub(super) fn join<'a>(&self, planes: &[&'a Image]) -> Result<Cow<'a, Samples>, Cause> {
-        let sample_type = planes[0].sample_type();
-        if planes.iter().any(|plane| plane.sample_type() != sample_type) {
-            return Err("the planes differ in their sample type".into());
-        }
+    fn join<'a>(&self, mut planes: Vec<Cow<'a, Image>>) -> Piece<'a> {
         if planes.len() == 1 && self.has_whole_planes() {
-            return Ok(Cow::Borrowed(planes[0].samples()));
+            return Ok(samples_of(planes.remove(0)));
         }
-        let mut samples = raw::zeros(sample_type, count(&self.shape()))?;
+        let mut samples = raw::zeros(planes[0].sample_type(), count(&self.shape()))?;
         with_samples!(&mut samples, array => for (index, plane) in planes.iter().enumerate() {
             let plane: &[_] = bytemuck::cast_slice(plane.bytes());
             self.visit(index, |in_plane, in_array| array[in_array] = plane[in_plane]);
@@ -44,7 +89,7 @@ impl Axes {
     }
 
     /// Whether the array is its planes, one after the other.
-    pub(super) fn has_whole_planes(&self) -> bool {
+    fn has_whole_planes(&self) -> bool {
         self.splits_like(&self.with_plane_last([Y, X, S]))
     }
 
@@ -76,5 +121,37 @@ impl Axes {
                 (0..width).for_each(|x| copy(in_plane + x * samples, in_array + x * across));
             }
         }
+    }
+}
+
+pub(super) fn samples_of(image: Cow<'_, Image>) -> Cow<'_, Samples> {
+    match image {
+        Cow::Borrowed(image) => Cow::Borrowed(image.samples()),
+        Cow::Owned(image) => Cow::Owned(image.into_samples()),
+    }
+}
+
+/// A function that gives the next so many samples of `pieces`, which have one type.
+pub(super) fn recut<'a>(
+    mut pieces: impl Iterator<Item = Piece<'a>>,
+) -> impl FnMut(usize) -> Result<Samples, Cause> {
+    let mut next = move || pieces.next().unwrap_or_else(|| Err("there are too few samples".into()));
+    // The piece that is under way, and how many of its bytes have been given.
+    let mut begun: Option<(Cow<Samples>, usize)> = None;
+    move |count| {
+        let (mut piece, mut used) = begun.take().map_or_else(|| next().map(|p| (p, 0)), Ok)?;
+        if used == 0 && raw::count(&piece) == count {
+            return Ok(piece.into_owned());
+        }
+        let mut samples = raw::zeros(piece.sample_type(), count)?;
+        let mut rest = raw::bytes_mut(&mut samples);
+        while !rest.is_empty() {
+            if used == raw::bytes(&piece).len() {
+                (piece, used) = (next()?, 0);
+            }
+            used += rest.write(&raw::bytes(&piece)[used..])?;
+        }
+        begun = (used < raw::bytes(&piece).len()).then_some((piece, used));
+        Ok(samples)
     }
 }

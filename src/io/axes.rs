@@ -1,13 +1,14 @@
 //! The named axes of a file's array.
 
+use super::Stored;
 use super::limits::count;
-use crate::{Error, Image, Layout, Result, Shape};
+use crate::{Error, Layout, Result, Shape};
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
 /// What an axis runs over.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum AxisKind {
     /// Time.
@@ -173,7 +174,7 @@ impl Axes {
     }
 
     /// Whether `planes` make up an array with these axes. Their sample types may differ.
-    pub(super) fn describe(&self, planes: &[&Image]) -> bool {
+    pub(super) fn describe(&self, planes: &[&dyn Stored]) -> bool {
         let shape = self.plane_shape();
         !self.is_empty()
             && planes.len() == self.plane_count()

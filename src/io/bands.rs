@@ -1,8 +1,10 @@
 //! Between images and one run of samples that holds all their channels, such as a TIFF page.
 
 use super::AxisKind::{C, S, X, Y};
+use super::array::{Piece, samples_of};
 use super::axes::Extent;
-use super::{Cause, raw};
+use super::shelf::load_all;
+use super::{Cause, Stored, raw};
 use crate::raster::with_samples;
 use crate::{Image, Layout, Samples, Shape};
 use std::borrow::Cow;
@@ -21,7 +23,7 @@ pub(super) struct Bands {
 type Walk = (usize, usize);
 
 impl Bands {
-    pub fn of(image: &Image, is_planar: bool) -> Self {
+    pub fn of(image: &dyn Stored, is_planar: bool) -> Self {
         let Shape { width, height, layout } = image.shape();
         Self { size: [width, height], layouts: vec![layout], is_planar }
     }
@@ -53,7 +55,7 @@ impl Bands {
     }
 
     /// Whether `images` can be joined.
-    pub fn takes(&self, images: &[&Image]) -> bool {
+    pub fn takes(&self, images: &[&dyn Stored]) -> bool {
         images.iter().map(|image| image.shape()).eq(self.shapes())
             && images.iter().all(|image| image.sample_type() == images[0].sample_type())
     }
@@ -93,11 +95,12 @@ impl Bands {
         }
     }
 
-    pub fn join<'a>(&self, images: &[&'a Image]) -> Result<Cow<'a, Samples>, Cause> {
+    pub fn join<'a>(&self, images: &[&'a dyn Stored]) -> Piece<'a> {
         if self.is_one_image() {
-            return Ok(Cow::Borrowed(images[0].samples()));
+            return Ok(samples_of(images[0].load()?));
         }
         let mut samples = raw::zeros(images[0].sample_type(), self.samples())?;
+        let images = load_all(images)?;
         for (image, in_image, in_run) in self.walks() {
             self.copy(images[image].samples(), in_image, &mut samples, in_run);
         }

@@ -2,7 +2,7 @@
 
 use super::file::Input;
 use super::limits::Tally;
-use super::{Cause, Format, Metadata, Stack, raw};
+use super::{Cause, Format, Metadata, Shelf, Shelved, Stack, raw};
 use crate::{Image, Layout, SampleType, Shape};
 use flate2::bufread::MultiGzDecoder;
 use image::codecs::{bmp::BmpDecoder, openexr::OpenExrDecoder, webp::WebPDecoder};
@@ -51,15 +51,15 @@ pub(super) fn advice(start: &[u8]) -> Option<String> {
 }
 
 /// The contents of a gzip file, in a file without a name.
-pub(super) fn unpacked(packed: Input) -> Result<Input, Cause> {
-    let mut file = tempfile::tempfile()?;
+pub(super) fn unpacked(packed: Input, shelf: &Shelf) -> Result<Input, Cause> {
+    let mut file = shelf.scratch_file()?;
     std::io::copy(&mut MultiGzDecoder::new(packed), &mut file)
         .map_err(|error| format!("it cannot be unpacked: {error}"))?;
     file.rewind()?;
     Ok(BufReader::new(file))
 }
 
-pub(super) fn decode(file: Input, format: ImageFormat) -> Result<Stack, Cause> {
+pub(super) fn decode(file: Input, format: ImageFormat) -> Result<Stack<Shelved>, Cause> {
     match format {
         ImageFormat::WebP => match WebPDecoder::new(file)? {
             decoder if decoder.has_animation() => Err("it is an animated WebP file".into()),
@@ -74,7 +74,7 @@ pub(super) fn decode(file: Input, format: ImageFormat) -> Result<Stack, Cause> {
     }
 }
 
-fn picture(mut decoder: impl ImageDecoder, metadata: Metadata) -> Result<Stack, Cause> {
+fn picture(mut decoder: impl ImageDecoder, metadata: Metadata) -> Result<Stack<Shelved>, Cause> {
     let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
     let layouts = [Layout::Grey, Layout::GreyAlpha, Layout::Rgb, Layout::Rgba];
     let shape = Shape::new(

@@ -1,9 +1,9 @@
 //! The formats: how each is recognised, and what it can hold.
 
-use super::Cause;
 use super::file::{Input, reading};
 use super::foreign::{self, Kind};
-use crate::{Image, Result, SampleType};
+use super::{Cause, Stored};
+use crate::{Result, SampleType};
 use image::ImageFormat;
 use std::fmt;
 use std::io::BufRead;
@@ -97,25 +97,31 @@ impl Format {
     }
 
     /// What would be lost if `planes` were stored, as samples of type `depth` if that is given.
-    pub(super) fn check(self, planes: &[&Image], depth: Option<SampleType>) -> Result<(), Cause> {
-        let kind = |plane: &Image| (plane.shape(), depth.unwrap_or(plane.sample_type()));
+    pub(super) fn check(
+        self,
+        planes: &[&dyn Stored],
+        depth: Option<SampleType>,
+    ) -> Result<(), Cause> {
+        let kind = |plane: &dyn Stored| (plane.shape(), depth.unwrap_or(plane.sample_type()));
         let (first, count) = (*planes.first().ok_or("there are no planes")?, planes.len());
         let (shape, sample_type) = kind(first);
         let is_opaque = || {
             let channels = shape.layout.channels();
-            first.values().skip(channels - 1).step_by(channels).all(|alpha| alpha == 255.0)
+            first.load().map(|image| {
+                image.values().skip(channels - 1).step_by(channels).all(|alpha| alpha == 255.0)
+            })
         };
         let loss = match self {
             Self::Png | Self::Jpeg if count > 1 => {
                 format!("{count} pages or planes; write TIFF, FITS or NPY, or pick one plane")
             }
-            Self::Fits | Self::Npy if planes.iter().any(|plane| kind(plane) != kind(first)) => {
+            Self::Fits | Self::Npy if planes.iter().any(|&plane| kind(plane) != kind(first)) => {
                 "planes that differ in size or type; write TIFF, or pick one plane".into()
             }
             _ if !self.holds(sample_type) => {
                 format!("{sample_type} samples; write TIFF, FITS or NPY, or ask for another depth")
             }
-            Self::Jpeg if shape.layout.has_alpha() && !is_opaque() => {
+            Self::Jpeg if shape.layout.has_alpha() && !is_opaque()? => {
                 "transparency; write PNG or TIFF".into()
             }
             Self::Jpeg if shape.width.max(shape.height) > super::jpeg::MAX_SIDE => {

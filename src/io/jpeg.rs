@@ -3,7 +3,7 @@
 use super::file::Input;
 use super::limits::Tally;
 use super::metadata::{METRES_PER_INCH, Native};
-use super::{Cause, Metadata, Stack, raw, tiff, xmp};
+use super::{Cause, Metadata, Shelved, Stack, raw, tiff, xmp};
 use crate::{Image, Layout, SampleType, Shape};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use std::io::{Read, Write};
@@ -87,7 +87,7 @@ fn join<'a>(segments: impl IntoIterator<Item = &'a Segment>, scans: &[u8]) -> Ve
     file
 }
 
-pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
+pub(super) fn decode(mut file: Input) -> Result<Stack<Shelved>, Cause> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     let (segments, scans) = split(&bytes).ok_or(TRUNCATED)?;

@@ -3,7 +3,7 @@
 use super::AxisKind::{self, C, S, X, Y};
 use super::bands::Bands;
 use super::raw::Storage;
-use super::{Axes, AxesSource, Format, fits, icc, jpeg, png, tiff};
+use super::{Axes, AxesSource, Format, Stored, fits, icc, jpeg, png, tiff};
 use crate::raster::Rect;
 use crate::raster::orientation::{displayed_position, displayed_size};
 use crate::{Channels, Image, Objective, Orientation, Result, Shape, Transfer};
@@ -239,7 +239,7 @@ impl Metadata {
     }
 
     /// The file's axes if they describe `planes`, or else those of a list of the first.
-    pub(super) fn axes_of(&self, planes: &[&Image]) -> Axes {
+    pub(super) fn axes_of(&self, planes: &[&dyn Stored]) -> Axes {
         if self.axes.describe(planes) {
             return self.axes.clone();
         }

@@ -22,6 +22,7 @@ mod psfs;
 mod raw;
 mod reading;
 mod saving;
+mod shelf;
 mod stack;
 mod tiff;
 mod units;
@@ -38,6 +39,7 @@ pub use metadata::Metadata;
 pub use npy::{read_array, write_array};
 pub use reading::Reading;
 pub use saving::Saving;
+pub use shelf::{Shelf, Shelved, Stored};
 pub use stack::{Levels, Plane, Stack};
 
 use crate::{Error, Image, Result};
@@ -49,7 +51,8 @@ use std::path::Path;
 /// # Errors
 /// [`Error::Read`], with the cause. A file with several planes needs [`Stack::read`].
 pub fn read(path: impl AsRef<Path>) -> Result<(Image, Metadata)> {
-    let Stack { mut planes, metadata } = Stack::decode(path.as_ref(), Ok)?;
+    let Stack { mut planes, metadata } =
+        Stack::decode(path.as_ref(), &Shelf::default(), Ok)?.loaded()?;
     planes.truncate(metadata.unmasked_count(planes.len()));
     match <[Plane; 1]>::try_from(planes) {
         Ok([plane]) => Ok((plane.image, metadata)),

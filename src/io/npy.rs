@@ -1,17 +1,20 @@
 //! NumPy's array files, as plain arrays and as planes.
 
 use super::AxisKind::{C, S, X, Y};
+use super::array::recut;
 use super::bands::Bands;
 use super::file::{self, Input, reading};
 use super::limits::{Tally, count};
 use super::metadata::Native;
 use super::raw::{self, Number, Storage};
-use super::{Axes, AxesSource, Cause, Metadata, Saving, Stack, guess, write_whole};
+use super::{
+    Axes, AxesSource, Cause, Metadata, Saving, Shelf, Shelved, Stack, Stored, guess, write_whole,
+};
 use crate::raster::with_samples;
-use crate::{Image, Result, SampleType, Samples};
+use crate::{Result, SampleType, Samples};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use std::borrow::Cow;
-use std::io::{BufRead, Seek, Write};
+use std::io::{BufRead, Read, Seek, Write};
 use std::path::Path;
 
 /// Reads a `.npy` file of real numbers or booleans: its shape, and its values in C order.
@@ -21,6 +24,7 @@ use std::path::Path;
 pub fn read_array(path: impl AsRef<Path>) -> Result<(Vec<usize>, Vec<f64>)> {
     reading(path.as_ref(), |mut file| {
         let header = Header::read(&mut file)?;
+        header.check_length(&mut file)?;
         let values = match header.read_samples(file)? {
             Samples::F64(values) => values,
             other => with_samples!(other, values => values.into_iter().map(f64::from).collect()),
@@ -54,34 +58,57 @@ impl Header {
         check_brackets(file.fill_buf()?)?;
         let header = NpyHeader::from_reader(file)
             .map_err(|error| format!("it is not an NPY file, or is damaged: {error}"))?;
-        let not_real = || format!("it holds {}, not real numbers", header.dtype().descr());
-        let DType::Plain(dtype) = header.dtype() else { return Err(not_real().into()) };
-        let number = match dtype.type_char() {
-            TypeChar::Bool | TypeChar::Uint => Number::Unsigned,
-            TypeChar::Int => Number::Signed,
-            TypeChar::Float => Number::Float,
-            _ => return Err(not_real().into()),
-        };
-        let is_big_endian = dtype.endianness() == Endianness::Big;
         Ok(Self {
             shape: header.shape().iter().map(|&length| length as usize).collect(),
-            storage: Storage { number, bytes: dtype.size_field() as usize, is_big_endian },
+            storage: storage_of(&header.dtype())?,
             order: header.order(),
         })
     }
 
-    /// In C order.
-    fn read_samples(&self, mut file: Input) -> Result<Samples, Cause> {
-        let present = file::length(&file)?.saturating_sub(file.stream_position()?);
+    fn check_length(&self, file: &mut Input) -> Result<(), Cause> {
+        let present = file::length(file)?.saturating_sub(file.stream_position()?);
         if count(&self.shape).saturating_mul(self.storage.bytes) as u64 > present {
             return Err(format!("the NPY file is truncated: its shape is {:?}", self.shape).into());
         }
+        Ok(())
+    }
+
+    /// In C order.
+    fn read_samples(&self, file: impl Read) -> Result<Samples, Cause> {
         let mut samples = self.storage.read(file, count(&self.shape))?;
         if self.order == Order::Fortran {
             with_samples!(&mut samples, values => *values = in_c_order(values, &self.shape));
         }
         Ok(samples)
     }
+
+    fn read_stack(&self, mut file: impl Read, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
+        let exact = |samples| match self.storage.may_have_rounded(&samples) {
+            true => Err(Cause::from("its 64-bit integers are too large to be kept exactly")),
+            false => Ok(samples),
+        };
+        let mut stack = match self.order {
+            Order::Fortran => to_stack(&self.shape, exact(self.read_samples(file)?)?, shelf)?,
+            Order::C => {
+                stack_of(&self.shape, shelf, |count| exact(self.storage.read(&mut file, count)?))?
+            }
+        };
+        stack.metadata.native = Native::Npy(self.storage);
+        Ok(stack)
+    }
+}
+
+fn storage_of(dtype: &DType) -> Result<Storage, Cause> {
+    let not_real = || format!("it holds {}, not real numbers", dtype.descr());
+    let DType::Plain(dtype) = dtype else { return Err(not_real().into()) };
+    let number = match dtype.type_char() {
+        TypeChar::Bool | TypeChar::Uint => Number::Unsigned,
+        TypeChar::Int => Number::Signed,
+        TypeChar::Float => Number::Float,
+        _ => return Err(not_real().into()),
+    };
+    let is_big_endian = dtype.endianness() == Endianness::Big;
+    Ok(Storage { number, bytes: dtype.size_field() as usize, is_big_endian })
 }
 
 /// The header's parser takes time that grows exponentially with the depth of its brackets.
@@ -123,20 +150,25 @@ fn write_header(file: &mut impl Write, shape: &[usize], storage: Storage) -> Res
     Ok(())
 }
 
-pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
+pub(super) fn decode(mut file: Input, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
     let header = Header::read(&mut file)?;
     guessed_axes(&header.shape)?;
-    let samples = header.read_samples(file)?;
-    if header.storage.may_have_rounded(&samples) {
-        return Err("its 64-bit integers are too large to be kept exactly".into());
-    }
-    let mut stack = to_stack(&header.shape, samples)?;
-    stack.metadata.native = Native::Npy(header.storage);
-    Ok(stack)
+    header.check_length(&mut file)?;
+    header.read_stack(file, shelf)
+}
+
+/// An array in C order, without a header.
+pub(super) fn from_bytes(
+    dtype: &str,
+    shape: &[usize],
+    bytes: impl Read,
+) -> Result<Stack<Shelved>, Cause> {
+    let storage = storage_of(&DType::Plain(dtype.parse()?))?;
+    Header { shape: shape.into(), storage, order: Order::C }.read_stack(bytes, &Shelf::default())
 }
 
 /// Also checks the limits.
-fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
+pub(super) fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
     if shape.len() < 2 {
         return Err("it has fewer than two axes, so it is a signal to solve and no image".into());
     }
@@ -145,15 +177,27 @@ fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
     Ok(Axes { source: if shape.len() > 2 { AxesSource::Guessed } else { axes.source }, ..axes })
 }
 
-/// With the axes that its shape suggests.
-pub(super) fn to_stack(shape: &[usize], samples: Samples) -> Result<Stack, Cause> {
-    let axes = guessed_axes(shape)?;
+pub(super) fn to_stack(
+    shape: &[usize],
+    samples: Samples,
+    shelf: &Shelf,
+) -> Result<Stack<Shelved>, Cause> {
     if count(shape) != raw::count(&samples) {
         return Err(
             format!("{} samples do not fit the shape {shape:?}", raw::count(&samples)).into()
         );
     }
-    let images = axes.split(Cow::Owned(samples))?;
+    stack_of(shape, shelf, recut(std::iter::once(Ok(Cow::Owned(samples)))))
+}
+
+/// With the axes that its shape suggests. `read` gives the next so many samples.
+fn stack_of(
+    shape: &[usize],
+    shelf: &Shelf,
+    read: impl FnMut(usize) -> Result<Samples, Cause>,
+) -> Result<Stack<Shelved>, Cause> {
+    let axes = guessed_axes(shape)?;
+    let images = axes.read_planes(shelf, read)?;
     let mut bands = Bands::of(&images[0], false);
     bands.layouts =
         bands.layouts.repeat(if axes[axes.len() - 1].kind == C { axes.length(C) } else { 1 });
@@ -166,7 +210,7 @@ pub(super) fn to_stack(shape: &[usize], samples: Samples) -> Result<Stack, Cause
 
 pub(super) fn encode(
     file: &mut impl Write,
-    planes: &[&Image],
+    planes: &[&dyn Stored],
     metadata: &Metadata,
     saving: &Saving,
 ) -> Result<(), Cause> {
@@ -180,12 +224,10 @@ pub(super) fn encode(
         axes = axes.with_plane_last([Y, X, S]);
     }
     write_header(file, &axes.shape(), storage)?;
-    let parts = match axes.has_whole_planes() {
-        true => planes.iter().map(|plane| Cow::Borrowed(plane.samples())).collect(),
-        false => vec![axes.join(planes)?],
-    };
-    for run in parts.iter().flat_map(|part| raw::bytes(part).chunks(raw::RUN_BYTES)) {
-        file.write_all(&storage.narrow(run))?;
+    for block in axes.blocks(planes) {
+        for run in raw::bytes(&*block?).chunks(raw::RUN_BYTES) {
+            file.write_all(&storage.narrow(run))?;
+        }
     }
     Ok(())
 }

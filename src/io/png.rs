@@ -4,7 +4,7 @@ use super::file::{self, Input};
 use super::limits::{DEFLATE_RATIO, Tally};
 use super::metadata::Native;
 use super::raw::{self, Storage};
-use super::{Cause, Metadata, Stack};
+use super::{Cause, Metadata, Shelved, Stack};
 use crate::{Image, Layout, SampleType, Shape};
 use png::chunk::{ChunkType, is_critical, safe_to_copy};
 use png::{BitDepth, ColorType, DecodingError, Info, PixelDimensions, Unit};
@@ -40,7 +40,7 @@ pub(super) struct Chunks {
     list: Vec<(ChunkType, Vec<u8>)>,
 }
 
-pub(super) fn decode(mut file: Input) -> Result<Stack, Cause> {
+pub(super) fn decode(mut file: Input) -> Result<Stack<Shelved>, Cause> {
     let length = file::length(&file)?;
     let limits = png::Limits { bytes: MAX_BUFFER_BYTES.saturating_add(length.try_into()?) };
     let mut decoder = png::Decoder::new_with_limits(&mut file, limits);

@@ -4,7 +4,6 @@ use super::{Cause, Levels};
 use crate::raster::with_samples;
 use crate::{SampleType, Samples};
 use half::f16;
-use std::borrow::Cow;
 use std::io::Read;
 
 /// Samples are converted for writing in runs of this size, so that no second copy is held.
@@ -49,14 +48,6 @@ pub(super) fn zeros(sample_type: SampleType, count: usize) -> Result<Samples, Ca
 
 pub(super) fn count(samples: &Samples) -> usize {
     with_samples!(samples, values => values.len())
-}
-
-/// `parts` have one type and length.
-pub(super) fn concat(parts: &[Cow<Samples>]) -> Result<Samples, Cause> {
-    let mut whole = zeros(parts[0].sample_type(), parts.len() * count(&parts[0]))?;
-    let places = bytes_mut(&mut whole).chunks_mut(bytes(&parts[0]).len());
-    places.zip(parts).for_each(|(place, part)| place.copy_from_slice(bytes(part)));
-    Ok(whole)
 }
 
 pub(super) fn bytes(samples: &Samples) -> &[u8] {

@@ -1,10 +1,10 @@
 //! The choices in reading a file, and cutting its samples into the planes that its axes call for.
 
 use super::AxisKind::{C, Q, S, X, Y, Z};
+use super::array::recut;
 use super::limits::Tally;
-use super::{Axes, AxesSource, AxisOrder, Cause, Stack, guess, raw};
-use crate::{Error, Image, Result};
-use std::borrow::Cow;
+use super::{Axes, AxesSource, AxisOrder, Cause, Shelved, Stack, Stored, guess};
+use crate::{Error, Result};
 
 /// How to read a file or an array. By default its metadata decide, or else its shape and data.
 #[derive(Debug, Clone, Default)]
@@ -38,7 +38,7 @@ impl Reading {
         }
     }
 
-    pub(super) fn apply(&self, mut stack: Stack) -> Result<Stack, Cause> {
+    pub(super) fn apply(&self, mut stack: Stack<Shelved>) -> Result<Stack<Shelved>, Cause> {
         match &self.axes {
             Some(order) => stack = with_stated_axes(stack, order)?,
             None if stack.metadata.has_doubtful_layout => stack = with_checked_layout(stack)?,
@@ -55,7 +55,7 @@ impl Reading {
     }
 }
 
-fn with_stated_axes(mut stack: Stack, order: &AxisOrder) -> Result<Stack, Cause> {
+fn with_stated_axes(mut stack: Stack<Shelved>, order: &AxisOrder) -> Result<Stack<Shelved>, Cause> {
     let (old, mut order) = (&stack.metadata.axes, order.clone());
     // Most programs show a planar page with its samples last, so YXC fits it as well as CYX.
     let is_planar = stack.metadata.bands.as_ref().is_some_and(|bands| bands.is_planar);
@@ -80,40 +80,41 @@ fn with_stated_axes(mut stack: Stack, order: &AxisOrder) -> Result<Stack, Cause>
 }
 
 /// Parts the samples of a pixel into channels, unless they look like colours and alpha.
-fn with_checked_layout(mut stack: Stack) -> Result<Stack, Cause> {
+fn with_checked_layout(mut stack: Stack<Shelved>) -> Result<Stack<Shelved>, Cause> {
     let mut axes = Axes { source: AxesSource::Guessed, ..stack.metadata.axes.clone() };
     stack = stack.with_axes(axes.clone())?;
-    if !guess::confirms_layout(&stack.planes[axes.plane_count() / 2].image) {
+    if !guess::confirms_layout(&*stack.planes[axes.plane_count() / 2].image.load()?) {
         let kind = if axes.find(C).is_some() { Q } else { C };
         axes.list.iter_mut().filter(|axis| axis.kind == S).for_each(|axis| axis.kind = kind);
     }
     stack.with_axes(axes)
 }
 
-impl Stack {
+impl Stack<Shelved> {
     /// The same array under other axes. Its pages must be alike.
     pub(super) fn with_axes(self, axes: Axes) -> Result<Self, Cause> {
         let Self { planes, mut metadata } = self;
         let mut images: Vec<_> = planes.into_iter().map(|plane| plane.image).collect();
         let masks = images.split_off(images.len() - metadata.masks.len());
-        let old: Vec<&Image> = images.iter().collect();
+        let old: Vec<&dyn Stored> = images.iter().map(|image| image as _).collect();
         let is_described = metadata.axes.describe(&old);
         if !is_described || !metadata.axes.splits_like(&axes) {
             let (shape, count) = (axes.plane_shape(), axes.plane_count());
             Tally::default().add([shape.width, shape.height], count)?;
-            let array = match &metadata.bands {
+            let shelf = old[old.len() - 1].shelf();
+            let new = match &metadata.bands {
                 Some(bands) if !is_described => {
                     let pages = old.chunks(bands.layouts.len()).map(|page| bands.join(page));
-                    Cow::Owned(raw::concat(&pages.collect::<Result<Vec<_>, _>>()?)?)
+                    axes.read_planes(&shelf, recut(pages))?
                 }
-                _ => metadata.axes.join(&old)?,
+                _ => axes.read_planes(&shelf, recut(metadata.axes.blocks(&old)))?,
             };
             for covered in &mut metadata.masks {
                 *covered = covered.start * count / old.len()..covered.end * count / old.len();
             }
             (metadata.first_mask, metadata.is_regrouped) = (count, true);
             metadata.mosaics.clear();
-            images = axes.split(array)?;
+            images = new;
         }
         let keys: Vec<_> = (0..images.len()).map(|plane| Some(axes.series_key(plane))).collect();
         let planes = images.into_iter().zip(keys).chain(masks.into_iter().map(|mask| (mask, None)));

@@ -1,8 +1,8 @@
 //! The choices in writing a file.
 
-use super::{Cause, Format, Metadata, Safeguards, fits, jpeg, npy, png, tiff};
-use crate::{Error, Image, Result, SampleType};
-use std::borrow::Cow;
+use super::output::Outgoing;
+use super::{Cause, Format, Metadata, Safeguards, Stored, fits, jpeg, npy, png, tiff};
+use crate::{Error, Result, SampleType};
 use std::path::Path;
 
 const DEFAULT_QUALITY: u8 = 95;
@@ -19,7 +19,7 @@ pub struct Saving {
 }
 
 impl Saving {
-    /// Stores samples of this type, on the same scale, as [`Image::converted`] makes them.
+    /// Stores samples of this type, on the same scale, as [`Image::converted`](crate::Image::converted) makes them.
     pub fn depth(self, depth: impl Into<Option<SampleType>>) -> Self {
         Self { depth: depth.into(), ..self }
     }
@@ -47,7 +47,7 @@ impl Saving {
     pub(super) fn check(
         &self,
         path: &Path,
-        planes: &[&Image],
+        planes: &[&dyn Stored],
         metadata: &Metadata,
     ) -> Result<Format> {
         let check = || -> Result<Format, Cause> {
@@ -65,22 +65,22 @@ impl Saving {
         check().map_err(|cause| Error::Write { path: path.into(), cause: cause.to_string() })
     }
 
-    pub(super) fn write(&self, path: &Path, planes: &[&Image], metadata: &Metadata) -> Result<()> {
+    pub(super) fn write(
+        &self,
+        path: &Path,
+        planes: &[&dyn Stored],
+        metadata: &Metadata,
+    ) -> Result<()> {
         let format = self.check(path, planes, metadata)?;
         self.safeguards.write(path, |file| {
-            let converted = planes.iter().map(|&plane| match self.depth {
-                Some(depth) if depth != plane.sample_type() => {
-                    plane.converted(depth).map(Cow::Owned)
-                }
-                _ => Ok(Cow::Borrowed(plane)),
-            });
-            let converted: Vec<_> = converted.collect::<Result<_>>()?;
-            let planes: Vec<&Image> = converted.iter().map(AsRef::as_ref).collect();
+            let converted: Vec<_> =
+                planes.iter().map(|&plane| Outgoing::Given(plane).converted(self.depth)).collect();
+            let planes = Outgoing::all(&converted);
             match format {
-                Format::Png => png::encode(file, &*metadata.plain(planes[0])?, metadata),
+                Format::Png => png::encode(file, &*metadata.plain(&*planes[0].load()?)?, metadata),
                 Format::Jpeg => {
                     let quality = self.quality.unwrap_or(DEFAULT_QUALITY);
-                    jpeg::encode(file, &*metadata.plain(planes[0])?, metadata, quality)
+                    jpeg::encode(file, &*metadata.plain(&*planes[0].load()?)?, metadata, quality)
                 }
                 Format::Tiff => {
                     let name = path.file_name().unwrap_or_default().to_string_lossy();

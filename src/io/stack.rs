@@ -1,32 +1,38 @@
 //! Files and arrays as lists of planes.
 
+use super::array::recut;
 use super::bands::Bands;
 use super::file::reading;
 use super::foreign::{self, Kind};
+use super::limits::count;
 use super::metadata::Native;
 use super::output::Output;
-use super::{Axes, AxisKind, Cause, Format, Metadata, Reading, Saving, fits, jpeg, npy, png, tiff};
+use super::{
+    Axes, AxisKind, Cause, Format, Metadata, Reading, Saving, Shelf, Shelved, Stored, fits, jpeg,
+    npy, png, tiff,
+};
 use crate::{Error, Image, Result, Samples};
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::io::Read;
 use std::path::Path;
 
 /// One image of a file: a page, a slice of a cube, or a channel that is not a colour.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Plane {
+pub struct Plane<I = Image> {
     /// Its samples.
-    pub image: Image,
+    pub image: I,
     /// Planes of one channel and position share this number, and their shape and sample type.
     /// They differ in depth or time.
     pub series: usize,
 }
 
 /// All that a file holds. To write it back in the same form, replace the images and keep their
-/// order and shapes.
+/// order and shapes. A `Stack<Shelved>` may be larger than memory.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Stack {
+pub struct Stack<I = Image> {
     /// In the order of [`Metadata::axes`]. A TIFF file's masks come last.
-    pub planes: Vec<Plane>,
+    pub planes: Vec<Plane<I>>,
     /// Everything else.
     pub metadata: Metadata,
 }
@@ -56,29 +62,7 @@ impl Stack {
     /// # Errors
     /// [`Error::Read`], also if the axes do not fit the file, or as for [`Reading::check`].
     pub fn read_as(path: impl AsRef<Path>, choices: &Reading) -> Result<Self> {
-        choices.check()?;
-        Self::decode(path.as_ref(), |stored| choices.apply(stored))
-    }
-
-    /// `finish` gets the planes as the file has them, before their data are looked at.
-    pub(super) fn decode(
-        path: &Path,
-        finish: impl FnOnce(Self) -> Result<Self, Cause>,
-    ) -> Result<Self> {
-        reading(path, |mut file| {
-            if let Kind::Gzip = Format::detect(&mut file)? {
-                file = foreign::unpacked(file)?;
-            }
-            finish(match Format::detect(&mut file)? {
-                Kind::Own(Format::Png) => png::decode(file),
-                Kind::Own(Format::Jpeg) => jpeg::decode(file),
-                Kind::Own(Format::Tiff) => tiff::decode(file, path),
-                Kind::Own(Format::Fits) => fits::decode(file),
-                Kind::Own(Format::Npy) => npy::decode(file),
-                Kind::Foreign(format) => foreign::decode(file, format),
-                Kind::Gzip => Err("it is packed with gzip twice".into()),
-            }?)
-        })
+        Stack::read_onto(path, choices, &Shelf::default())?.loaded()
     }
 
     /// Cuts an array in C order into planes, as if it came from an NPY file.
@@ -88,53 +72,146 @@ impl Stack {
     /// [`Reading::check`].
     pub fn from_array(shape: &[usize], samples: Samples, choices: &Reading) -> Result<Self> {
         choices.check()?;
-        let stack = npy::to_stack(shape, samples).and_then(|stored| choices.apply(stored));
-        stack.map_err(|cause| Error::InvalidImage(cause.to_string()))
+        let stack = npy::to_stack(shape, samples, &Shelf::default());
+        stack.and_then(|stored| choices.apply(stored)).map_err(invalid)?.loaded()
     }
+}
 
-    /// Undoes [`Stack::from_array`]: the shape, and the samples in C order. Masks are left out.
+impl Stack<Shelved> {
+    /// As [`Stack::read_as`], with each plane put on `shelf` as soon as it is decoded.
     ///
     /// # Errors
-    /// [`Error::InvalidImage`] if the planes differ in size or type.
-    pub fn to_array(&self) -> Result<(Vec<usize>, Samples)> {
-        let images = self.images();
-        let planes = &images[..self.metadata.unmasked_count(images.len())];
-        let join = || -> Result<_, Cause> {
-            Format::Npy.check(planes, None)?;
-            let axes = self.metadata.axes_of(planes);
-            Ok((axes.shape(), axes.join(planes)?.into_owned()))
-        };
-        join().map_err(|cause| Error::InvalidImage(cause.to_string()))
+    /// As for [`Stack::read_as`], and if the shelf fails.
+    pub fn read_onto(path: impl AsRef<Path>, choices: &Reading, shelf: &Shelf) -> Result<Self> {
+        choices.check()?;
+        Self::decode(path.as_ref(), shelf, |stored| choices.apply(stored))
     }
 
-    /// Images with equal keys, shapes and sample types become one series.
-    pub fn new<K: Hash + Eq>(
-        images: impl IntoIterator<Item = (Image, K)>,
-        metadata: Metadata,
-    ) -> Self {
-        let mut numbers = HashMap::new();
-        let plane = |(image, key): (Image, K)| {
-            let (shape, next) = (image.shape(), numbers.len());
-            let kind = [shape.width, shape.height, shape.layout as _, image.sample_type() as _];
-            Plane { image, series: *numbers.entry((key, kind)).or_insert(next) }
-        };
-        let mut stack = Self { planes: images.into_iter().map(plane).collect(), metadata };
-        if stack.metadata.axes.is_empty() && !stack.planes.is_empty() {
-            stack.metadata.axes = stack.metadata.axes_of(&stack.images());
-        }
-        stack
+    /// `finish` gets the planes as the file has them, before their data are looked at.
+    pub(super) fn decode(
+        path: &Path,
+        shelf: &Shelf,
+        finish: impl FnOnce(Self) -> Result<Self, Cause>,
+    ) -> Result<Self> {
+        reading(path, |mut file| {
+            if let Kind::Gzip = Format::detect(&mut file)? {
+                file = foreign::unpacked(file, shelf)?;
+            }
+            finish(match Format::detect(&mut file)? {
+                Kind::Own(Format::Png) => png::decode(file),
+                Kind::Own(Format::Jpeg) => jpeg::decode(file),
+                Kind::Own(Format::Tiff) => tiff::decode(file, path, shelf),
+                Kind::Own(Format::Fits) => fits::decode(file, shelf),
+                Kind::Own(Format::Npy) => npy::decode(file, shelf),
+                Kind::Foreign(format) => foreign::decode(file, format),
+                Kind::Gzip => Err("it is packed with gzip twice".into()),
+            }?)
+        })
+    }
+
+    /// As [`Stack::from_array`], from bytes in C order. `dtype` is NumPy's name, such as `<u2`.
+    ///
+    /// # Errors
+    /// As for [`Stack::from_array`], and if the numbers are not real or `bytes` fails.
+    pub fn from_array_bytes(
+        (dtype, shape): (&str, &[usize]),
+        bytes: impl Read,
+        choices: &Reading,
+    ) -> Result<Self> {
+        choices.check()?;
+        npy::from_bytes(dtype, shape, bytes)
+            .and_then(|stored| choices.apply(stored))
+            .map_err(invalid)
+    }
+
+    /// Undoes [`Stack::from_array`] as [`Stack::to_array`] does, but frees each plane once it is copied.
+    ///
+    /// # Errors
+    /// As for [`Stack::to_array`].
+    pub fn into_array(self) -> Result<(Vec<usize>, Samples)> {
+        let axes = self.array_axes()?;
+        let planes = self.planes.into_iter().map(|plane| plane.image).take(axes.plane_count());
+        Ok((axes.shape(), axes.drain(planes).map_err(invalid)?))
+    }
+
+    /// With all planes in memory.
+    ///
+    /// # Errors
+    /// As for [`Stored::load`].
+    pub fn loaded(self) -> Result<Stack> {
+        Ok(Stack { planes: Plane::loaded(self.planes)?, metadata: self.metadata })
     }
 
     /// The stack of a format that holds one picture.
     pub(super) fn of_picture(image: Image, metadata: Metadata) -> Self {
         let bands = Bands::of(&image, false);
         let axes = Axes::new(bands.extents()).spaced(|kind| metadata.pixel_size(kind));
-        Self::new([(image, ())], Metadata { axes, bands: Some(bands), ..metadata })
+        Self::new([(image.into(), ())], Metadata { axes, bands: Some(bands), ..metadata })
+    }
+}
+
+impl Plane<Shelved> {
+    /// These planes, in memory.
+    ///
+    /// # Errors
+    /// As for [`Stored::load`].
+    pub fn loaded(planes: Vec<Self>) -> Result<Vec<Plane>> {
+        let load = |Self { image, series }| Ok(Plane { image: image.into_image()?, series });
+        planes.into_iter().map(load).collect()
+    }
+}
+
+impl From<Stack> for Stack<Shelved> {
+    fn from(Stack { planes, metadata }: Stack) -> Self {
+        Self { planes: planes.into_iter().map(Into::into).collect(), metadata }
+    }
+}
+
+impl From<Plane> for Plane<Shelved> {
+    fn from(Plane { image, series }: Plane) -> Self {
+        Self { image: image.into(), series }
+    }
+}
+
+impl<I: Stored> Stack<I> {
+    /// Undoes [`Stack::from_array`]: the shape, and the samples in C order. Masks are left out.
+    ///
+    /// # Errors
+    /// [`Error::InvalidImage`] if the planes differ in size or type.
+    pub fn to_array(&self) -> Result<(Vec<usize>, Samples)> {
+        let (axes, planes) = (self.array_axes()?, self.stored());
+        let samples = recut(axes.blocks(&planes[..axes.plane_count()]))(count(&axes.shape()));
+        Ok((axes.shape(), samples.map_err(invalid)?))
+    }
+
+    fn array_axes(&self) -> Result<Axes> {
+        let planes = &self.stored()[..self.metadata.unmasked_count(self.planes.len())];
+        Format::Npy.check(planes, None).map_err(invalid)?;
+        Ok(self.metadata.axes_of(planes))
+    }
+
+    /// Images with equal keys, shapes and sample types become one series.
+    pub fn new<K: Hash + Eq>(images: impl IntoIterator<Item = (I, K)>, metadata: Metadata) -> Self {
+        let mut numbers = HashMap::new();
+        let plane = |(image, key): (I, K)| {
+            let (shape, next) = (image.shape(), numbers.len());
+            let kind = [shape.width, shape.height, shape.layout as _, image.sample_type() as _];
+            Plane { image, series: *numbers.entry((key, kind)).or_insert(next) }
+        };
+        let mut stack = Self { planes: images.into_iter().map(plane).collect(), metadata };
+        if stack.metadata.axes.is_empty() && !stack.planes.is_empty() {
+            stack.metadata.axes = stack.metadata.axes_of(&stack.stored());
+        }
+        stack
     }
 
     /// The image of each plane.
-    pub fn images(&self) -> Vec<&Image> {
+    pub fn images(&self) -> Vec<&I> {
         self.planes.iter().map(|plane| &plane.image).collect()
+    }
+
+    pub(crate) fn stored(&self) -> Vec<&dyn Stored> {
+        self.planes.iter().map(|plane| &plane.image as _).collect()
     }
 
     /// For each series, the indices of its planes. Masks are in none.
@@ -177,9 +254,9 @@ impl Stack {
     /// The file's mask for a plane. It is grey and of the plane's size, and 0 marks a missing pixel.
     pub fn validity(&self, plane: usize) -> Option<&Image> {
         let masks = &self.planes[self.metadata.unmasked_count(self.planes.len())..];
-        let size = |image: &Image| (image.shape().width, image.shape().height);
+        let size = |image: &dyn Stored| (image.shape().width, image.shape().height);
         let (mask, _) = masks.iter().zip(&self.metadata.masks).find(|m| m.1.contains(&plane))?;
-        Some(&mask.image).filter(|mask| size(mask) == size(&self.planes[plane].image))
+        mask.image.in_memory().filter(|&mask| size(mask) == size(&self.planes[plane].image))
     }
 
     /// Set for a plane of floats that its own format would round to integers, unless
@@ -203,7 +280,10 @@ impl Stack {
     ///
     /// # Errors
     /// [`Error::InvalidImage`] if there is no such plane.
-    pub fn into_plane(mut self, index: usize) -> Result<Self> {
+    pub fn into_plane(mut self, index: usize) -> Result<Self>
+    where
+        I: From<Image>,
+    {
         let count = self.metadata.unmasked_count(self.planes.len());
         if index >= count {
             let cause = format!("there is no plane {index}: it has {count}, counted from 0");
@@ -212,7 +292,7 @@ impl Stack {
         if count == 1 {
             return Ok(self);
         }
-        let mask = self.validity(index).cloned();
+        let mask = self.validity(index).cloned().map(I::from);
         let (image, mut metadata) = (self.planes.swap_remove(index).image, self.metadata);
         metadata.mosaics = vec![metadata.cfa(index)];
         metadata.axes = metadata.axes_of(&[&image]);
@@ -234,7 +314,7 @@ impl Stack {
     /// # Errors
     /// [`Error::Write`], with what would be lost.
     pub fn check_writable(&self, path: impl AsRef<Path>, saving: &Saving) -> Result<()> {
-        let output = Output::new(path.as_ref(), &self.images(), &self.metadata, saving)?;
+        let output = Output::new(path.as_ref(), &self.stored(), &self.metadata, saving)?;
         saving.check(path.as_ref(), &output.images(), &output.metadata).map(drop)
     }
 
@@ -243,7 +323,11 @@ impl Stack {
     /// # Errors
     /// [`Error::Write`], with the cause.
     pub fn write(&self, path: impl AsRef<Path>, saving: &Saving) -> Result<()> {
-        let output = Output::new(path.as_ref(), &self.images(), &self.metadata, saving)?;
+        let output = Output::new(path.as_ref(), &self.stored(), &self.metadata, saving)?;
         saving.write(path.as_ref(), &output.images(), &output.metadata)
     }
+}
+
+fn invalid(cause: Cause) -> Error {
+    Error::InvalidImage(cause.to_string())
 }

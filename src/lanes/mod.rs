@@ -79,7 +79,7 @@ pub(crate) struct Lane<'a> {
 }
 
 /// For deconvolving volumes, in normalised units.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Photons {
     /// The value without light.
     pub floor: f64,

@@ -3,7 +3,7 @@
 pub(super) const MAX_KNOTS: usize = 8;
 
 /// Straight lines between (brightness, value) knots, and level beyond the ends.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Curve {
     /// At least one, by rising brightness.
     pub knots: Vec<(f64, f64)>,

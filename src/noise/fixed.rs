@@ -2,10 +2,11 @@
 //! resampling and compression have copied from one to the next. Averaging them does not lower it.
 
 use super::curve::mean;
-use crate::View;
 use crate::imaging::BlockDct;
 use crate::raster::{Rect, Survey};
+use crate::{Image, Result, View};
 use nalgebra::Vector2;
+use std::borrow::Cow;
 
 const SIDE: usize = 8;
 const SURVEYED_PIXELS: usize = 64 << 10;
@@ -15,12 +16,15 @@ const SMOOTHEST_SHARE: f64 = 0.15;
 const LEAST_STRIPES: f64 = 0.5;
 
 /// The share of the noise's variance that the planes of each pair have in common.
-pub(crate) fn fixed_share<'a>(pairs: impl Iterator<Item = [&'a View<'a>; 2]>) -> f64 {
+pub(crate) fn fixed_share<'a>(
+    pairs: impl Iterator<Item = Result<[Cow<'a, Image>; 2]>>,
+) -> Result<f64> {
     // The covariance and the variance: of the high frequencies, of stripes, and of those beside stripes.
     let mut totals = [Vector2::<f64>::zeros(); 3];
     let mut counts = 0;
-    for [first, second] in pairs {
-        let mut blocks = blocks(first, second);
+    for pair in pairs {
+        let [first, second] = pair?;
+        let mut blocks = blocks(&first, &second);
         blocks.sort_by(|a, b| a.0.total_cmp(&b.0));
         blocks.truncate((blocks.len() as f64 * SMOOTHEST_SHARE).ceil() as usize);
         let scale = mean(blocks.iter().map(|block| block.1[0].y)).max(f64::MIN_POSITIVE);
@@ -31,12 +35,12 @@ pub(crate) fn fixed_share<'a>(pairs: impl Iterator<Item = [&'a View<'a>; 2]>) ->
     }
     let [high, stripes, beside] = totals;
     if high.y <= 0.0 {
-        return 0.0;
+        return Ok(0.0);
     }
     let chance = ((counts * SIDE * SIDE / 2) as f64).sqrt().recip();
     let has_stripes = stripes.x - beside.x > LEAST_STRIPES * beside.y;
     let of_stripes = if has_stripes { (stripes.x - beside.x) / stripes.y } else { 0.0 };
-    (high.x / high.y - chance).max(of_stripes).clamp(0.0, 1.0)
+    Ok((high.x / high.y - chance).max(of_stripes).clamp(0.0, 1.0))
 }
 
 /// For each block that is not flat: the energy of its low frequencies, and its part of the totals.

@@ -30,7 +30,7 @@ pub enum Noise {
 
 /// Stationary noise with a spectrum, scaled by a level that depends on the brightness of the guide
 /// channel and on the place. All in normalised units.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct NoiseModel {
     /// The root of the mean variance, as if nothing were clipped.
     pub sigma: f64,
@@ -49,7 +49,7 @@ pub(crate) struct NoiseModel {
 }
 
 /// The noise of one channel beyond its σ, in sample units.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct NoiseReport {
     /// Pairs of a brightness and the standard deviation there. One pair if it is the same

@@ -19,7 +19,7 @@ const CHECKED_BLOCKS: usize = 128;
 type Placed = ([f64; 2], f64);
 
 /// A factor on the variance, given on a grid whose first node is at the image's corner.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Places {
     /// Pixels between nodes.
     spacing: [f64; 2],

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The channels of a pixel, in the order in which they are stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Layout {
     /// One channel.
     Grey,

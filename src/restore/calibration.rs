@@ -16,13 +16,13 @@ const BAND_ROWS: usize = 128;
 pub(super) const CANDIDATES: usize = 9;
 
 /// What [`Engine::calibrate`](crate::Engine::calibrate) found out about a series.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Calibration(
     /// One for each site of a mosaic, one for any other image, or none if each plane chooses.
     pub(super) Vec<Findings>,
 );
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Findings {
     pub kind: (Layout, SampleType),
     pub working: Working,
@@ -30,17 +30,24 @@ pub(super) struct Findings {
     pub channels: Vec<Channel>,
     pub noise: Vec<NoiseModel>,
     pub choice: Choice,
+    /// The context that a tile needs, in pixels.
+    pub halo: usize,
 }
 
 /// The strengths, and how they came about.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Choice {
     pub rule: Option<Rule>,
     pub reports: Vec<ChannelReport>,
+    #[serde(skip)]
     pub warnings: Vec<Warning>,
 }
 
 impl Calibration {
+    pub(super) fn halo(&self) -> usize {
+        self.0.iter().map(|found| found.halo).max().unwrap_or(0)
+    }
+
     pub(super) fn of_site(&self, site: usize) -> Self {
         Self(self.0.get(site).cloned().into_iter().collect())
     }

@@ -141,6 +141,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn calibrate(&self) -> Result<Calibration> {
+        let choice = self.choose_by_rule()?.0;
         Ok(Calibration(vec![Findings {
             kind: (self.image.shape().layout, self.input.original.sample_type()),
             working: self.input.working,
@@ -148,7 +149,8 @@ impl<'a> Job<'a> {
             channels: self.channels.clone(),
             // Other images may have other sizes.
             noise: self.noise.iter().map(NoiseModel::without_places).collect(),
-            choice: self.choose_by_rule()?.0,
+            halo: self.halo(&choice.reports),
+            choice,
         }]))
     }
 

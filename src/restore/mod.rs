@@ -39,4 +39,6 @@ pub use mosaic::Cfa;
 pub use options::Options;
 pub use outcome::{ChannelReport, Mix, Progress, Restored, Stage, Warning};
 pub use outliers::Outliers;
-pub use stack::{Group, PlaneJob, Planes, RestoredStack, Sharing, StackOptions, StackPsf};
+pub use stack::{
+    Group, PlaneJob, Planes, RestoredStack, Sharing, StackCalibration, StackOptions, StackPsf,
+};

@@ -57,7 +57,7 @@ impl Cfa {
         !self.0.is_empty()
     }
 
-    fn side(&self) -> usize {
+    pub(super) fn side(&self) -> usize {
         self.0.len().isqrt()
     }
 

@@ -14,7 +14,7 @@ use crate::{Image, Result, Transfer, View};
 use std::sync::Arc;
 
 /// How far a block may stray from the drift and still be found in a tile, in pixels.
-const MARGIN: usize = 32;
+pub(super) const MARGIN: usize = 32;
 
 /// A plane as floats, without its gaps and outliers.
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use super::calibration::Findings;
 use super::neighbours::Neighbourhood;
 use super::sides::SideEstimate;
 use super::{Cfa, NoData, Outliers};
-use crate::io::{Levels, Metadata, Stack};
+use crate::io::{Levels, Metadata, Stack, Stored};
 use crate::solver::{Denoiser, Penalty};
 use crate::{
     APriori, Basis, Border, Calibration, Channels, Image, Noise, Orientation, Prior, Psf, Result,
@@ -258,7 +258,7 @@ impl<'a> Options<'a> {
     ///
     /// # Errors
     /// [`Error::InvalidOption`](crate::Error::InvalidOption) if its mosaic is of an unknown kind.
-    pub fn or_from_plane(self, stack: &'a Stack, plane: usize) -> Result<Self> {
+    pub fn or_from_plane(self, stack: &'a Stack<impl Stored>, plane: usize) -> Result<Self> {
         let mut options = self.or_from(&stack.metadata);
         if options.cfa.is_none() {
             options.cfa = stack.metadata.cfa(plane).map(|cfa| cfa.parse()).transpose()?;

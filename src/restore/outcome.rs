@@ -30,11 +30,12 @@ pub struct Restored {
 }
 
 /// The noise and the strength of one solved channel, in sample units.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct ChannelReport {
     /// Such as `grey`, `luma` or `red-blue`.
-    pub name: &'static str,
+    #[serde(deserialize_with = "crate::imaging::Channel::known_name")]
+    pub name: crate::imaging::ChannelName,
     /// The root of the noise's mean variance, as given or estimated.
     pub sigma: f64,
     /// How the noise differs from even, white noise.
@@ -50,7 +51,7 @@ pub struct ChannelReport {
 
 /// The share of each estimate in the result of [`Prior::Auto`]. They sum to about 1, and a
 /// negative one moves the result away from that estimate's errors.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Mix {
     /// The thresholded sliding DCT.

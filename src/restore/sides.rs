@@ -14,6 +14,7 @@ use crate::{Image, Prior, Result, SampleType, Samples, Shape};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -48,6 +49,7 @@ pub(super) struct Cuboid {
 }
 
 /// What the side views of a series share.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Sides {
     /// For floats in working units.
     calibration: Calibration,
@@ -110,9 +112,15 @@ impl Cuboid {
 }
 
 impl Sides {
-    /// `None` if the side views do not help. `planes` follow each other along z.
-    pub fn choose(engine: &Engine, planes: &[(&Image, Options)]) -> Result<Option<Self>> {
-        let (images, options): (Vec<_>, _) = (planes.iter().map(|p| p.0).collect(), &planes[0].1);
+    /// `None` if the side views do not help. `planes` follow each other along z, and `spread` stands
+    /// for their whole volume.
+    pub fn choose(
+        engine: &Engine,
+        planes: &[(Cow<Image>, Options)],
+        spread: &[Cow<Image>],
+    ) -> Result<Option<Self>> {
+        let (images, options): (Vec<_>, _) =
+            (spread.iter().map(|image| &**image).collect(), &planes[0].1);
         let sample = calibration::sample(&images, false)?;
         let plain = options.clone().prior(Prior::Network).alpha(1.0).validity(None).reference(None);
         let mut calibration = Job::with(engine, &sample, &plain, &|_| {}, |job| job.calibrate())?;
@@ -131,8 +139,9 @@ impl Sides {
 
         let (whole, first) =
             (Rect::whole(images[0].shape()), planes.len().saturating_sub(WINDOW[1]) / 2);
-        let cleaned =
-            |(image, options): &(&Image, Options)| Neighbour::new(image, options, Some(working));
+        let cleaned = |(image, options): &(Cow<Image>, Options)| {
+            Neighbour::new(image, options, Some(working))
+        };
         let middle = cleaned(&planes[planes.len() / 2])?.image;
         let [area] = Scene::unclipped(&middle, Default::default()).richest([WINDOW[0]]);
         let area = area.square_around(WINDOW[0], whole);

@@ -139,11 +139,15 @@ impl Job<'_> {
         chosen.iter().enumerate().map(lane).collect()
     }
 
-    fn tiles(&self, chosen: &[ChannelReport]) -> Vec<Region> {
+    pub fn halo(&self, chosen: &[ChannelReport]) -> usize {
         let strongest = (0..chosen.len())
             .map(|c| self.normalised_alpha(c, chosen[c].alpha))
             .fold(0.0, f64::max);
-        let sizes = [self.plan.halo(strongest), self.plan.tile_step(), usize::MAX];
+        self.plan.halo(strongest)
+    }
+
+    fn tiles(&self, chosen: &[ChannelReport]) -> Vec<Region> {
+        let sizes = [self.halo(chosen), self.plan.tile_step(), usize::MAX];
         cut(self.image, sizes, |tile| {
             let (lanes, neighbours) = (self.tile_lanes(tile, chosen), self.neighbour_lanes(tile));
             let bytes = self.footprint(&self.plan, &lanes, neighbours.as_ref());

@@ -7,7 +7,7 @@ use crate::{Error, Result, SampleType, Transfer, View};
 const MAGNITUDES: std::ops::RangeInclusive<f64> = 1e-120..=1e120;
 
 /// working = (light − offset) / unit
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) struct Working {
     pub units: Units,
     pub transfer: Transfer,

@@ -95,7 +95,7 @@ pub(crate) struct Statistics {
 }
 
 /// One α that the search tried. Sums are in sample units and stand for the whole image.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct CurvePoint {
     /// The strength.

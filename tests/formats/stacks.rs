@@ -2,7 +2,7 @@
 
 use crate::build::{Page, holds, npy_file, tiff_file};
 use crate::scratch::{assert_refused, read, series, try_write, values, write};
-use denoise_image::io::{Composite, Format, Saving, Stack};
+use denoise_image::io::{Composite, Format, Plane, Saving, Stack, Stored};
 use denoise_image::{Channels, SampleType};
 
 /// Pages of one pixel, which holds the page's number.
@@ -158,7 +158,7 @@ fn three_channels_join_as_colours_and_part_again() {
     let stack = read(&described(6, "ImageJ=1.5\nimages=6\nchannels=3\nslices=2\n"));
     let composite = Composite::of(&stack).unwrap();
     let joined = composite.join(&stack.planes).unwrap();
-    assert!(joined[1].image.values().eq([3.0, 4.0, 5.0]));
-    assert_eq!(composite.split(&joined).unwrap(), stack.planes);
+    assert!(joined[1].image.load().unwrap().values().eq([3.0, 4.0, 5.0]));
+    assert_eq!(Plane::loaded(composite.split(&joined).unwrap()).unwrap(), stack.planes);
     assert_eq!(Composite::of(&read(&described(6, ""))), None);
 }

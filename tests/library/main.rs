@@ -26,6 +26,7 @@ mod samples;
 mod scenes;
 mod solver;
 mod stacks;
+mod streaming;
 #[path = "../support/mod.rs"]
 mod support;
 mod volumes;

@@ -82,7 +82,8 @@ fn deconvolution_needs_no_number_and_keeps_scale_floor_and_gaps() {
     assert_near(light(&sharp), light(&truth), 0.04);
     assert!(sharp.iter().all(|&value| value > 100.0));
     // What is left is the photons' noise.
-    let rest = report.residuals.iter().flat_map(|plane| plane.image.values());
+    let rest = denoise_image::io::Plane::loaded(report.residuals.clone()).unwrap();
+    let rest = rest.iter().flat_map(|plane| plane.image.values());
     assert_near(rest.map(|r| r * r).sum::<f64>(), 2.0 * light(&data), 0.3);
 
     // The same in another unit, and with a missing voxel.

@@ -12,7 +12,7 @@ use crate::cli::storing::failure;
 use crate::cli::terminal::Bar;
 use anyhow::{Context, Result};
 use denoise_image::Engine;
-use denoise_image::io::Stack;
+use denoise_image::io::{Shelved, Stack, Stored};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Mutex, RwLock};
@@ -38,12 +38,12 @@ pub struct Work<'a> {
 }
 
 pub struct Loaded {
-    stack: Stack,
+    stack: Stack<Shelved>,
     guard: Guard,
 }
 
 pub struct Solved {
-    stack: Stack,
+    stack: Stack<Shelved>,
     guard: Guard,
     outcome: Outcome,
     adapter: String,
@@ -68,7 +68,7 @@ impl Stages for Work<'_> {
             return if *is_skipped { 0 } else { input.metadata().map_or(0, |m| m.len() as usize) };
         };
         let images = loaded.iter().flat_map(|loaded| loaded.stack.images());
-        images.map(|image| image.values().len() * image.sample_type().bytes()).sum()
+        images.filter(|image| image.in_memory().is_some()).map(Stored::byte_count).sum()
     }
 
     fn read(&self, file: usize) -> Result<Option<Loaded>> {

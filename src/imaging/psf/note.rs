@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// What was done to a PSF's image, or is odd about it.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum PsfNote {
     /// An even background of this level, in the image's units, was subtracted.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// Where a PSF came from. `Display` says it in words.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case", tag = "kind", content = "size")]
 #[non_exhaustive]
 pub enum PsfOrigin {

@@ -34,7 +34,7 @@ impl Header {
         let axes = self.number("NAXIS").unwrap_or(0.0) as usize;
         (1..=axes).for_each(|axis| header.remove(&format!("NAXIS{axis}")));
         header.set_number("NAXIS", 0.0);
-        header.stamp(&[]);
+        header.stamp(0);
         header
     }
 
@@ -107,17 +107,22 @@ impl Header {
         }
     }
 
-    /// Renews the checksums that it has. `data` is padded to whole blocks.
-    pub fn stamp(&mut self, data: &[u8]) {
-        if !self.has("DATASUM") && !self.has("CHECKSUM") {
+    pub fn has_checksum(&self) -> bool {
+        self.has("DATASUM") || self.has("CHECKSUM")
+    }
+
+    /// Renews the checksums that it has.
+    pub fn stamp(&mut self, data_sum: u32) {
+        if !self.has_checksum() {
             return;
         }
-        let data_sum = checksum_blocks(data);
         self.set("DATASUM", Value::String(data_sum.to_string()));
         if self.has("CHECKSUM") {
             self.set("CHECKSUM", Value::String("0".repeat(16)));
-            let (sum, carry) = checksum_blocks(&self.to_bytes()).overflowing_add(data_sum);
-            let code = encode_checksum(sum + u32::from(carry), true);
+            let code = encode_checksum(
+                ones_complement_add(checksum_blocks(&self.to_bytes()), data_sum),
+                true,
+            );
             self.set("CHECKSUM", Value::String(code.map(char::from).iter().collect()));
         }
     }
@@ -127,4 +132,31 @@ impl Header {
         bytes.resize(bytes.len().next_multiple_of(BLOCK_SIZE), b' ');
         bytes
     }
+}
+
+/// The checksum of data that come in pieces of any length.
+#[derive(Default)]
+pub struct DataSum {
+    of_blocks: u32,
+    /// Less than a block.
+    rest: Vec<u8>,
+}
+
+impl DataSum {
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.rest.extend(bytes);
+        let whole = self.rest.len() / BLOCK_SIZE * BLOCK_SIZE;
+        self.of_blocks = ones_complement_add(self.of_blocks, checksum_blocks(&self.rest[..whole]));
+        self.rest.drain(..whole);
+    }
+
+    pub fn finish(mut self) -> u32 {
+        self.add(&[0; BLOCK_SIZE - 1]);
+        self.of_blocks
+    }
+}
+
+fn ones_complement_add(a: u32, b: u32) -> u32 {
+    let (sum, carry) = a.overflowing_add(b);
+    sum + u32::from(carry)
 }

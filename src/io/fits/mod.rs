@@ -12,18 +12,18 @@ mod write;
 pub(super) use read::decode;
 pub(super) use write::{encode, own_units};
 
-use super::Levels;
 use super::bands::Bands;
 use super::limits::count;
-use crate::SampleType;
+use super::{Levels, Shelved};
+use crate::{Image, Layout, SampleType, Samples, Shape};
 use header::Header;
 use scaling::Scaling;
 
 /// A part of a file.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Unit {
-    /// Whole HDUs that are not restored.
-    Carried(Vec<u8>),
+    /// Bytes of HDUs that are not restored, as one row of an image.
+    Carried(Shelved),
     Cube(Cube),
 }
 
@@ -36,6 +36,12 @@ pub(super) struct Cube {
     bands: Bands,
     /// The lengths of the axes along which the planes lie, the slowest first.
     outer: Vec<usize>,
+}
+
+/// There must be at least one byte.
+fn as_row(bytes: Vec<u8>) -> Image {
+    Image::new(Shape::new(bytes.len(), 1, Layout::Grey), Samples::U8(bytes))
+        .expect("there are bytes")
 }
 
 /// The integers that a plane of this type would be stored as.
@@ -59,7 +65,7 @@ pub(super) fn keep_plane(units: &mut Vec<Unit>, index: usize) {
         if !planes.contains(&index) {
             // Extensions need a primary header, and may inherit its cards.
             let is_primary = header.has("SIMPLE");
-            *unit = Unit::Carried(header.without_data().to_bytes());
+            *unit = Unit::Carried(as_row(header.without_data().to_bytes()).into());
             return is_primary;
         }
         let mut rest = index - planes.start;

@@ -1,17 +1,21 @@
 //! Reading the planes of a file's science images.
 
 use super::hdu::{self, Hdu, read_range};
-use super::{Cube, Scaling, Unit, coordinates, mosaic, role};
+use super::{Cube, Scaling, Unit, as_row, coordinates, mosaic, role};
+use crate::Layout;
 use crate::io::AxisKind::{Q, S, X, Y};
 use crate::io::bands::Bands;
 use crate::io::file::{self, Input};
 use crate::io::limits::{Tally, count};
 use crate::io::metadata::Native;
-use crate::io::{Axes, Axis, Cause, Metadata, Stack};
-use crate::{Image, Layout};
+use crate::io::{Axes, Axis, Cause, Metadata, Shelf, Shelved, Stack, Stored};
 use std::io::{Seek, SeekFrom};
+use std::ops::Range;
 
-pub fn decode(mut file: Input) -> Result<Stack, Cause> {
+/// Other HDUs are carried over in pieces of this size.
+const CARRIED_BYTES: usize = 16 << 20;
+
+pub fn decode(mut file: Input, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
     let length = usize::try_from(file::length(&file)?)?;
     let hdus = hdu::read_all(&mut file, length)?;
     let (science, stale_extensions) = role::choose(&hdus);
@@ -30,10 +34,9 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
     let mut metadata = Metadata { stale_extensions, ..Metadata::default() };
     let (mut units, mut planes, mut position) = (Vec::new(), Vec::new(), 0);
     for (number, (hdu, cube, axes)) in cubes.into_iter().enumerate() {
-        let carried = read_range(&mut file, position..hdu.start)?;
-        units.extend((!carried.is_empty()).then_some(Unit::Carried(carried)));
+        units.extend(carry(&mut file, position..hdu.start, shelf)?);
         file.seek(SeekFrom::Start(hdu.data.start as u64))?;
-        let (images, has_blanks) = cube.read_planes(&mut file)?;
+        let (images, has_blanks) = cube.read_planes(&mut file, shelf)?;
         metadata.no_data = metadata.no_data.or(has_blanks.then_some(f64::NAN));
         let mosaic = mosaic::read(&cube.header, &hdus[0].header, cube.bands.size[1]);
         metadata.mosaics.extend(std::iter::repeat_n(mosaic, images.len()));
@@ -41,9 +44,7 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
         units.push(Unit::Cube(cube));
         position = hdu.end().min(length);
     }
-    units.extend(
-        (position < length).then_some(Unit::Carried(read_range(&mut file, position..length)?)),
-    );
+    units.extend(carry(&mut file, position..length, shelf)?);
     is_even &= planes.iter().all(|plane| plane.0.sample_type() == planes[0].0.sample_type());
 
     metadata.native = Native::Fits(units);
@@ -56,6 +57,14 @@ pub fn decode(mut file: Input) -> Result<Stack, Cause> {
     metadata.has_doubtful_layout = axes.find(S).is_some() && !first.header.has("CTYPE3");
     metadata.bands = Some(first.bands);
     Stack::new(planes, metadata).with_axes(axes)
+}
+
+fn carry(file: &mut Input, range: Range<usize>, shelf: &Shelf) -> Result<Vec<Unit>, Cause> {
+    let piece = |start| {
+        let bytes = read_range(file, start..range.end.min(start + CARRIED_BYTES))?;
+        Ok(Unit::Carried(shelf.put(as_row(bytes))?))
+    };
+    range.clone().step_by(CARRIED_BYTES).map(piece).collect()
 }
 
 impl Cube {
@@ -82,18 +91,22 @@ impl Cube {
     }
 
     /// Also says whether any pixel is BLANK.
-    fn read_planes(&self, file: &mut Input) -> Result<(Vec<Image>, bool), Cause> {
-        let Self { scaling, bands, .. } = self;
-        let read = |_| scaling.storage.read(&mut *file, bands.samples());
-        let stored: Vec<_> = (0..count(&self.outer)).map(read).collect::<Result<_, _>>()?;
-        let has_blanks = stored.iter().any(|plane| scaling.has_blanks(plane));
+    fn read_planes(&self, file: &mut Input, shelf: &Shelf) -> Result<(Vec<Shelved>, bool), Cause> {
+        let (Self { scaling, bands, .. }, start) = (self, file.stream_position()?);
+        // One such pixel changes the type of all planes.
+        let mut has_blanks = false;
+        for _ in (0..count(&self.outer)).filter(|_| scaling.names_blank()) {
+            has_blanks |= scaling.has_blanks(&scaling.storage.read(&mut *file, bands.samples())?);
+        }
+        file.seek(SeekFrom::Start(start))?;
         let mut images = Vec::new();
-        for plane in stored {
+        for _ in 0..count(&self.outer) {
+            let plane = scaling.storage.read(&mut *file, bands.samples())?;
             let plane = scaling.physical(plane, scaling.sample_type(has_blanks));
             if scaling.may_have_rounded(&plane) {
                 return Err("its 64-bit integers are too large to be kept exactly".into());
             }
-            images.extend(bands.split(plane)?);
+            images.extend(shelf.put_all(bands.split(plane)?)?);
         }
         Ok((images, has_blanks))
     }

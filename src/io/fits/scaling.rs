@@ -2,7 +2,7 @@
 
 use super::header::Header;
 use crate::io::raw::{self, Number, Storage};
-use crate::io::{Cause, Levels};
+use crate::io::{Cause, Levels, Stored};
 use crate::raster::with_samples;
 use crate::{SampleType, Samples};
 
@@ -103,24 +103,26 @@ impl Scaling {
 
     /// BSCALE is often chosen to just span the data, and would then cut off deblurred stars. This
     /// spans the physical values again, if they have outgrown it.
-    pub fn spanning<'a>(self, planes: impl Iterator<Item = &'a Samples>) -> Self {
+    pub fn spanning(self, planes: &[&dyn Stored]) -> Result<Self, Cause> {
         let range = self.storage.sample_type().ok().and_then(SampleType::range);
-        let Some([lowest, highest]) = range.filter(|_| self.scale != 1.0) else { return self };
+        let Some([lowest, highest]) = range.filter(|_| self.scale != 1.0) else { return Ok(self) };
         let plain = Self::of(SampleType::F64);
-        let Some([low, high]) = planes.filter_map(|plane| plain.extremes(plane)).reduce(widen)
-        else {
-            return self;
-        };
+        let extremes = planes.iter().map(|plane| Ok(plain.extremes(plane.load()?.samples())));
+        let Some([low, high]) = widest(extremes)? else { return Ok(self) };
         let margin = TOLERATED_OVERSHOOT * (highest - lowest);
         let fits = |value: f64| {
             (lowest - margin..=highest + margin).contains(&((value - self.zero) / self.scale))
         };
         if fits(low) && fits(high) {
-            return self;
+            return Ok(self);
         }
         // The ends stay free, since BLANK is usually one of them.
         let scale = ((high - low) / (highest - lowest - 2.0)).max(self.scale.abs());
-        Self { zero: low - scale * (lowest + 1.0), scale, ..self }
+        Ok(Self { zero: low - scale * (lowest + 1.0), scale, ..self })
+    }
+
+    pub fn names_blank(self) -> bool {
+        self.blank.is_some()
     }
 
     pub fn has_blanks(self, stored: &Samples) -> bool {
@@ -188,6 +190,13 @@ impl Scaling {
     }
 }
 
-pub fn widen(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+/// The extremes of all planes, from those of each.
+pub fn widest(
+    extremes: impl Iterator<Item = Result<Option<[f64; 2]>, Cause>>,
+) -> Result<Option<[f64; 2]>, Cause> {
+    Ok(extremes.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().reduce(widen))
+}
+
+fn widen(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0].min(b[0]), a[1].max(b[1])]
 }

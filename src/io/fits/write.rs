@@ -1,22 +1,22 @@
 //! Writing planes into the HDUs that they came from, or into a new file.
 
-use super::scaling::widen;
+use super::header::DataSum;
+use super::scaling::widest;
 use super::{Cube, Header, Scaling, Unit, coordinates, mosaic};
-use crate::Image;
 use crate::io::AxisKind::{S, X, Y};
 use crate::io::bands::Bands;
 use crate::io::limits::count;
 use crate::io::metadata::Native;
-use crate::io::{AxesSource, Cause, Metadata, Saving};
+use crate::io::{AxesSource, Cause, Metadata, Saving, Stored};
 use fitsio_pure::BLOCK_SIZE;
 use fitsio_pure::value::Value;
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 
 const PROGRAM: &str = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"));
 
 pub fn encode(
-    file: &mut impl Write,
-    planes: &[&Image],
+    file: &mut (impl Write + Seek),
+    planes: &[&dyn Stored],
     metadata: &Metadata,
     saving: &Saving,
 ) -> Result<(), Cause> {
@@ -26,7 +26,7 @@ pub fn encode(
     let mut rest = planes;
     for unit in units {
         match unit {
-            Unit::Carried(bytes) => file.write_all(bytes)?,
+            Unit::Carried(bytes) => file.write_all(bytes.load()?.bytes())?,
             Unit::Cube(cube) => {
                 let own;
                 (own, rest) = rest.split_at(count(&cube.outer));
@@ -42,13 +42,13 @@ pub fn encode(
 }
 
 /// The units of the file that `planes` came from, if they still fit into them.
-pub fn own_units<'a>(planes: &[&Image], metadata: &'a Metadata) -> Option<&'a [Unit]> {
+pub fn own_units<'a>(planes: &[&dyn Stored], metadata: &'a Metadata) -> Option<&'a [Unit]> {
     let Native::Fits(units) = &metadata.native else { return None };
     let mut rest = planes;
     for unit in units {
         let Unit::Cube(cube) = unit else { continue };
         let own = rest.split_off(..count(&cube.outer))?;
-        let fits = |&plane: &&Image| {
+        let fits = |&plane: &&dyn Stored| {
             cube.bands.takes(&[plane]) && plane.sample_type() == own[0].sample_type()
         };
         own.iter().all(fits).then_some(())?;
@@ -58,7 +58,7 @@ pub fn own_units<'a>(planes: &[&Image], metadata: &'a Metadata) -> Option<&'a [U
 
 impl Cube {
     /// A primary HDU. Colours become the third axis.
-    fn for_planes(planes: &[&Image], metadata: &Metadata) -> Self {
+    fn for_planes(planes: &[&dyn Stored], metadata: &Metadata) -> Self {
         let (bands, scaling) = (Bands::of(planes[0], true), Scaling::of(planes[0].sample_type()));
         let axes = metadata.axes_of(planes).with_plane_last([S, Y, X]);
         let outer = axes.outer().map(|axis| axis.length).collect();
@@ -77,14 +77,14 @@ impl Cube {
 
     fn write(
         &self,
-        file: &mut impl Write,
-        planes: &[&Image],
+        file: &mut (impl Write + Seek),
+        planes: &[&dyn Stored],
         metadata: &Metadata,
         saving: &Saving,
     ) -> Result<(), Cause> {
         let sample_type = planes[0].sample_type();
         let scaling = if saving.depth.is_none() && self.scaling.is_read_as(sample_type) {
-            self.scaling.spanning(planes.iter().map(|plane| plane.samples()))
+            self.scaling.spanning(planes)?
         } else {
             Scaling::of(sample_type)
         };
@@ -92,16 +92,10 @@ impl Cube {
         let mut header = self.header.clone();
         scaling.write(&mut header);
 
-        let has_extremes = header.has("DATAMIN") || header.has("DATAMAX");
-        let (mut data, mut extremes) = (Vec::new(), Vec::new());
-        for plane in planes {
-            let stored = scaling.stored(&*self.bands.join(&[plane])?, metadata.no_data)?;
-            extremes.extend(has_extremes.then(|| scaling.extremes(&stored)).flatten());
-            data.append(&mut scaling.bytes(&stored));
-        }
-        data.resize(data.len().next_multiple_of(BLOCK_SIZE), 0);
-
-        let extremes = extremes.into_iter().reduce(widen);
+        let stored =
+            |&plane: &&dyn Stored| scaling.stored(&*self.bands.join(&[plane])?, metadata.no_data);
+        let measured = planes.iter().filter(|_| header.has("DATAMIN") || header.has("DATAMAX"));
+        let extremes = widest(measured.map(|plane| Ok(scaling.extremes(&stored(plane)?))))?;
         for (end, keyword) in ["DATAMIN", "DATAMAX"].into_iter().enumerate() {
             match extremes {
                 Some(extremes) if header.has(keyword) => header.set_number(keyword, extremes[end]),
@@ -110,8 +104,23 @@ impl Cube {
         }
         header
             .add_history(&format!("{PROGRAM}: {}", saving.history.as_deref().unwrap_or("written")));
-        header.stamp(&data);
+
+        // The header has its final length now, and is written again once the checksum is known.
+        header.stamp(0);
+        let (start, mut sum) = (file.stream_position()?, DataSum::default());
         file.write_all(&header.to_bytes())?;
-        Ok(file.write_all(&data)?)
+        for plane in planes {
+            let bytes = scaling.bytes(&stored(plane)?);
+            if header.has_checksum() {
+                sum.add(&bytes);
+            }
+            file.write_all(&bytes)?;
+        }
+        let length = (file.stream_position()? - start) as usize;
+        file.write_all(&vec![0; length.next_multiple_of(BLOCK_SIZE) - length])?;
+        header.stamp(sum.finish());
+        file.seek(SeekFrom::Start(start))?;
+        file.write_all(&header.to_bytes())?;
+        Ok(file.seek(SeekFrom::End(0)).map(drop)?)
     }
 }

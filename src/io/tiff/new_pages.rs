@@ -4,25 +4,25 @@ use super::directory::Directory;
 use super::page::Page;
 use super::tag::{self, alpha, photometric};
 use super::{Structure, description, exif};
+use crate::Layout;
 use crate::io::AxisKind::{C, S, X, Y};
 use crate::io::bands::Bands;
 use crate::io::metadata::Native;
 use crate::io::raw::Storage;
-use crate::io::{Axes, Metadata};
-use crate::{Image, Layout};
+use crate::io::{Axes, Metadata, Stored};
 use tiff::tags::Type;
 
 impl Structure {
     /// One page for each plane, or for each run of channels that an array had last.
-    pub(super) fn for_planes(planes: &[&Image], metadata: &Metadata) -> Self {
+    pub(super) fn for_planes(planes: &[&dyn Stored], metadata: &Metadata) -> Self {
         let (planes, masks) = planes.split_at(metadata.unmasked_count(planes.len()));
         let (mut first, common) = carried_tags(planes[0], metadata);
-        let kind = |plane: &Image| (plane.shape(), plane.sample_type());
-        let is_array = planes.iter().all(|plane| kind(plane) == kind(planes[0]));
+        let kind = |plane: &dyn Stored| (plane.shape(), plane.sample_type());
+        let is_array = planes.iter().all(|&plane| kind(plane) == kind(planes[0]));
         let (axes, per_page) =
             if is_array { page_layout(planes, metadata) } else { (Axes::default(), 1) };
 
-        let page = |(index, images): (usize, &[&Image])| {
+        let page = |(index, images): (usize, &[&dyn Stored])| {
             let mut tags = if index == 0 { std::mem::take(&mut first) } else { common.clone() };
             let layout = images[0].shape().layout;
             let meaning = match layout.colours() {
@@ -46,7 +46,7 @@ impl Structure {
             page
         };
         let mut pages: Vec<_> = planes.chunks(per_page).enumerate().map(page).collect();
-        pages.extend(masks.iter().map(|mask| Page::for_mask(mask, common.is_big_endian)));
+        pages.extend(masks.iter().map(|&mask| Page::for_mask(mask, common.is_big_endian)));
         let mut structure = Self { is_big_tiff: false, pages };
         let has_spacing = axes.iter().any(|axis| axis.spacing.is_some());
         let has_outer = axes.outer().next().is_some();
@@ -57,7 +57,7 @@ impl Structure {
     }
 
     /// Writes `axes` into the description, and their pixel size into the resolution tags.
-    pub(super) fn restate(&mut self, axes: &Axes, first: &Image) {
+    pub(super) fn restate(&mut self, axes: &Axes, first: &dyn Stored) {
         let Page { tags, bands, .. } = &mut self.pages[0];
         let old = tags.text(tag::DESCRIPTION).filter(|text| !text.is_empty());
         let text = description::of_axes(axes, bands, first.sample_type(), old.as_deref());
@@ -71,7 +71,7 @@ impl Structure {
 }
 
 /// The axes in the order in which they are stored, and the planes in one page.
-fn page_layout(planes: &[&Image], metadata: &Metadata) -> (Axes, usize) {
+fn page_layout(planes: &[&dyn Stored], metadata: &Metadata) -> (Axes, usize) {
     let axes = metadata.axes_of(planes);
     let kinds: Vec<_> = axes.iter().map(|axis| axis.kind).collect();
     let channels = axes.length(C);
@@ -83,7 +83,7 @@ fn page_layout(planes: &[&Image], metadata: &Metadata) -> (Axes, usize) {
 }
 
 /// The tags for the first page, and those for each further one.
-fn carried_tags(plane: &Image, metadata: &Metadata) -> (Directory, Directory) {
+fn carried_tags(plane: &dyn Stored, metadata: &Metadata) -> (Directory, Directory) {
     let mut first = metadata.exif.as_deref().and_then(exif::to_tags).unwrap_or_default();
     let shape = plane.shape();
     if let Native::Tiff(old) = &metadata.native

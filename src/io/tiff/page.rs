@@ -2,11 +2,12 @@
 
 use super::directory::Directory;
 use super::tag::{self, alpha, compression, photometric, subfile};
+use crate::Layout;
 use crate::io::Cause;
+use crate::io::Stored;
 use crate::io::bands::Bands;
 use crate::io::foreign::RAW_ADVICE;
 use crate::io::raw::{Number, Storage};
-use crate::{Image, Layout};
 use tiff::tags::Type;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -75,7 +76,7 @@ impl Page {
         Ok(Self { tags, bands, storage, is_mask })
     }
 
-    pub fn for_mask(mask: &Image, is_big_endian: bool) -> Self {
+    pub fn for_mask(mask: &dyn Stored, is_big_endian: bool) -> Self {
         let mut tags = Directory { is_big_endian, ..Directory::default() };
         tags.set(tag::SUBFILE_TYPE, Type::LONG, &[subfile::MASK]);
         tags.set(tag::PHOTOMETRIC, Type::SHORT, &[photometric::MASK]);

@@ -6,12 +6,11 @@ use super::overrides::{Overridden, Overrides};
 use super::page::Page;
 use super::reader::{Reader, TRUNCATED};
 use super::{Structure, ome, samples, shaped, summary, tag};
-use crate::Image;
 use crate::io::AxisKind::{C, Q, S};
 use crate::io::file::{self, Input};
 use crate::io::limits::Tally;
 use crate::io::metadata::Native;
-use crate::io::{Axes, Cause, Metadata, Stack};
+use crate::io::{Axes, Cause, Metadata, Shelf, Shelved, Stack, Stored};
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
@@ -19,7 +18,7 @@ use std::path::Path;
 /// The most that is read of an OME companion file.
 const MAX_COMPANION_BYTES: u64 = 1 << 28;
 
-pub fn decode(mut file: Input, path: &Path) -> Result<Stack, Cause> {
+pub fn decode(mut file: Input, path: &Path, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
     let (mut structure, overrides) = read_pages(&mut file)?;
     let pages = &mut structure.pages;
     let has_lost_companion = !adopt_companion(&mut pages[0], path);
@@ -28,16 +27,16 @@ pub fn decode(mut file: Input, path: &Path) -> Result<Stack, Cause> {
     let description = Description::new(&text, unmasked, &pages[0].bands);
     let images = match (description.unlisted_pages, &pages[..]) {
         (Some(count), [page]) if !page.is_compressed() => {
-            let images = read_unlisted(file, page, count)?;
+            let images = read_unlisted(file, page, count, shelf)?;
             let mut bare = page.clone();
             shaped::as_listed(&text).inspect(|text| pages[0].tags.set_text(tag::DESCRIPTION, text));
             bare.tags.retain(|tag| tag != tag::DESCRIPTION && tag < tag::FIRST_PRIVATE);
             pages.resize(count, bare);
             images
         }
-        _ => read_listed(overrides.over(file)?, pages)?,
+        _ => read_listed(overrides.over(file)?, pages, shelf)?,
     };
-    let mut metadata = summary::of(pages, &description, &images[0][0]);
+    let mut metadata = summary::of(pages, &description, &*images[0][0].load()?);
     metadata.left_out.extend(has_lost_companion.then_some("link to a missing OME metadata file"));
     to_stack(structure, images, &description, metadata)
 }
@@ -88,19 +87,30 @@ fn adopt_companion(first: &mut Page, path: &Path) -> bool {
     xml.inspect(|xml| first.tags.set_text(tag::DESCRIPTION, xml)).is_some()
 }
 
-fn read_listed(file: Overridden, pages: &[Page]) -> Result<Vec<Vec<Image>>, Cause> {
+fn read_listed(
+    file: Overridden,
+    pages: &[Page],
+    shelf: &Shelf,
+) -> Result<Vec<Vec<Shelved>>, Cause> {
     let mut decoder = samples::open(file)?;
-    let read = |(index, page)| {
+    let read = |(index, page): (usize, &Page)| {
         if index > 0 {
             decoder.next_image().map_err(samples::describe)?;
         }
-        samples::read(&mut decoder, page)
+        let images = samples::read(&mut decoder, page)?;
+        // Masks stay in memory, since the options of every plane borrow them.
+        Ok(if page.is_mask { Shelf::default().put_all(images) } else { shelf.put_all(images) }?)
     };
     pages.iter().enumerate().map(read).collect()
 }
 
 /// ImageJ lists only the first page of a stack over 4 GiB. The others follow its samples.
-fn read_unlisted(mut file: Input, page: &Page, count: usize) -> Result<Vec<Vec<Image>>, Cause> {
+fn read_unlisted(
+    mut file: Input,
+    page: &Page,
+    count: usize,
+    shelf: &Shelf,
+) -> Result<Vec<Vec<Shelved>>, Cause> {
     let Page { tags, bands, storage, .. } = page;
     Tally::default().add(bands.size, count.saturating_mul(bands.layouts.len()))?;
     let start = tags.number(tag::STRIP_OFFSETS).ok_or(TRUNCATED)?;
@@ -109,20 +119,21 @@ fn read_unlisted(mut file: Input, page: &Page, count: usize) -> Result<Vec<Vec<I
         return Err(format!("{TRUNCATED}: its description counts {count} images").into());
     }
     file.seek(SeekFrom::Start(start))?;
-    (0..count).map(|_| bands.split(storage.read(&mut file, bands.samples())?)).collect()
+    let read = |_| Ok(shelf.put_all(bands.split(storage.read(&mut file, bands.samples())?)?)?);
+    (0..count).map(read).collect()
 }
 
 /// `images` has those of each page.
 fn to_stack(
     structure: Structure,
-    images: Vec<Vec<Image>>,
+    images: Vec<Vec<Shelved>>,
     description: &Description,
     mut metadata: Metadata,
-) -> Result<Stack, Cause> {
+) -> Result<Stack<Shelved>, Cause> {
     let (masks, pages): (Vec<_>, Vec<_>) =
         structure.pages.iter().zip(images).partition(|p| p.0.is_mask);
     let (first, count) = (pages[0].0, pages.len());
-    let is_alike = |(page, images): &(&Page, Vec<Image>)| {
+    let is_alike = |(page, images): &(&Page, Vec<Shelved>)| {
         page.bands == first.bands && images[0].sample_type() == pages[0].1[0].sample_type()
     };
     let is_even = pages.iter().all(is_alike);

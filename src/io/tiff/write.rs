@@ -6,7 +6,7 @@ use super::tag::{self, compression, photometric};
 use super::{Structure, imagej, ome, shaped};
 use crate::io::metadata::Native;
 use crate::io::raw::{self, Number, Storage};
-use crate::io::{AxesSource, Cause, Metadata, Saving};
+use crate::io::{AxesSource, Cause, Metadata, Saving, Stored};
 use crate::{Image, Samples};
 use flate2::{Compression, read::ZlibEncoder};
 use rayon::prelude::*;
@@ -24,7 +24,7 @@ const STRIPS_PER_BATCH: usize = 64;
 /// A page as it is about to be written.
 struct Filled<'a> {
     page: &'a Page,
-    images: &'a [&'a Image],
+    images: &'a [&'a dyn Stored],
     storage: Storage,
     /// All but those of the strips.
     tags: Directory,
@@ -32,7 +32,7 @@ struct Filled<'a> {
 
 pub fn encode(
     file: &mut (impl Write + Seek),
-    planes: &[&Image],
+    planes: &[&dyn Stored],
     metadata: &Metadata,
     saving: &Saving,
     name: &str,
@@ -43,7 +43,7 @@ pub fn encode(
 fn encode_within(
     max_classic_bytes: usize,
     file: &mut (impl Write + Seek),
-    planes: &[&Image],
+    planes: &[&dyn Stored],
     metadata: &Metadata,
     saving: &Saving,
     name: &str,
@@ -122,7 +122,7 @@ fn write_unlisted(file: &mut impl Write, pages: &[Filled]) -> Result<(), Cause> 
 
 impl Structure {
     /// The file's own pages, with the axes and spacing that were stated, or else new ones.
-    fn for_output<'a>(planes: &[&Image], metadata: &'a Metadata) -> Cow<'a, Self> {
+    fn for_output<'a>(planes: &[&dyn Stored], metadata: &'a Metadata) -> Cow<'a, Self> {
         let mut own = match &metadata.native {
             Native::Tiff(own) if own.share_out(planes).is_some() => Cow::Borrowed(own),
             _ => return Cow::Owned(Self::for_planes(planes, metadata)),
@@ -143,7 +143,7 @@ impl Structure {
     }
 
     /// The images of each page, if `planes` fit the pages. Masks come last among the planes.
-    fn share_out<'a>(&self, planes: &'a [&'a Image]) -> Option<Vec<&'a [&'a Image]>> {
+    fn share_out<'a>(&self, planes: &'a [&'a dyn Stored]) -> Option<Vec<&'a [&'a dyn Stored]>> {
         let masks = self.pages.iter().filter(|page| page.is_mask).count();
         let (mut planes, mut masks) = planes.split_at(planes.len().checked_sub(masks)?);
         let share = |Page { bands, is_mask, .. }: &Page| {
@@ -158,7 +158,7 @@ impl Structure {
 impl<'a> Filled<'a> {
     fn new(
         page: &'a Page,
-        images: &'a [&'a Image],
+        images: &'a [&'a dyn Stored],
         metadata: &Metadata,
         saving: &Saving,
         name: &str,
@@ -200,7 +200,7 @@ impl<'a> Filled<'a> {
     ) -> Result<(usize, Vec<u64>), Cause> {
         let Self { page, images, storage, .. } = *self;
         let samples = match page.is_mask {
-            true => Cow::Owned(page.mask_samples(images[0])?),
+            true => Cow::Owned(page.mask_samples(&*images[0].load()?)?),
             false => page.bands.join(images)?,
         };
         let (bytes, height) = (raw::bytes(&samples), page.bands.size[1]);
@@ -299,7 +299,7 @@ mod tests {
             let reading = Reading::default().axes(letters.parse::<crate::io::AxisOrder>().unwrap());
             let stack = Stack::from_array(&[2, 3, 5, 7], samples.clone(), &reading).unwrap();
             let mut file = tempfile::NamedTempFile::new().unwrap();
-            let (planes, saving) = (stack.images(), Saving::default());
+            let (planes, saving) = (stack.stored(), Saving::default());
             encode_within(400, &mut file, &planes, &stack.metadata, &saving, "a.tif").unwrap();
 
             let bytes = std::fs::read(file.path()).unwrap();

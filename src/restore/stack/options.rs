@@ -1,10 +1,13 @@
 //! What a caller can ask for in a stack.
 
-use crate::io::{Composite, Format, Metadata, Plane, Stack};
+use super::StackCalibration;
+use crate::io::{Composite, Format, Metadata, Plane, Shelved, Stack, Stored};
 use crate::restore::{Calibration, NoData, Options, Progress};
 use crate::{
     Border, Channels, Error, Image, Noise, Objective, Prior, Result, SampleType, VolumePsf,
 };
+
+const DEFAULT_WORKING_MEMORY: usize = 256 << 20;
 
 /// How to restore a stack. Whatever the options for its planes leave open comes from its metadata.
 #[derive(Clone, Default)]
@@ -14,6 +17,7 @@ pub struct StackOptions<'a> {
     pub(super) masks: &'a [Plane],
     pub(super) references: &'a [Plane],
     format: Option<Format>,
+    working_memory: Option<usize>,
     pub(super) sharing: Sharing<'a>,
     pub(super) planes: Planes,
     pub(super) psf: Option<&'a StackPsf>,
@@ -55,6 +59,8 @@ pub enum Sharing<'a> {
     None,
     /// From this function of a series' number and one of its planes. Failing that, as for `Series`.
     Given(&'a dyn Fn(usize, &Image, &Metadata) -> Option<Calibration>),
+    /// The stack is a part of a larger array, and every choice comes from a sample of that.
+    Whole(&'a StackCalibration),
 }
 
 impl<'a> From<Options<'a>> for StackOptions<'a> {
@@ -94,6 +100,19 @@ impl<'a> StackOptions<'a> {
     /// Deconvolves each z-stack with this PSF. An [offset](Options::offset) then needs no gain.
     pub fn psf(self, psf: impl Into<Option<&'a StackPsf>>) -> Self {
         Self { psf: psf.into(), ..self }
+    }
+
+    /// Sets the host memory for the planes that are worked on together, as floats. It is 256 MiB by
+    /// default. Longer volumes are solved in slabs, and larger planes get fewer neighbours.
+    pub fn working_memory(self, bytes: usize) -> Self {
+        Self { working_memory: Some(bytes), ..self }
+    }
+
+    /// How many planes like this one fit into the working memory.
+    pub(super) fn affordable(&self, stack: &Stack<Shelved>, plane: usize) -> usize {
+        let shape = stack.planes[plane].image.shape();
+        let bytes = size_of::<f32>() * shape.pixels() * shape.layout.channels();
+        self.working_memory.unwrap_or(DEFAULT_WORKING_MEMORY) / bytes
     }
 
     /// Is called as the work on the whole stack goes on.
@@ -159,7 +178,7 @@ impl<'a> StackOptions<'a> {
     }
 
     /// Whether 8-bit samples become 16-bit ones with the same white.
-    pub(super) fn stretches(&self, stack: &Stack) -> bool {
+    pub(super) fn stretches(&self, stack: &Stack<Shelved>) -> bool {
         self.options.depth == Some(SampleType::U16)
             && stack.planes.iter().all(|plane| plane.image.sample_type() == SampleType::U8)
             && stack.metadata.is_picture()
@@ -167,7 +186,11 @@ impl<'a> StackOptions<'a> {
             && !matches!(self.options.no_data, NoData::Value(_))
     }
 
-    pub(super) fn of_plane<'s>(&self, stack: &'s Stack, index: usize) -> Result<Options<'s>>
+    pub(super) fn of_plane<'s>(
+        &self,
+        stack: &'s Stack<Shelved>,
+        index: usize,
+    ) -> Result<Options<'s>>
     where
         'a: 's,
     {
@@ -183,7 +206,7 @@ impl<'a> StackOptions<'a> {
 
 impl Options<'_> {
     /// The channels of `stack` that these options solve as the colours of one picture.
-    pub fn composite(&self, stack: &Stack) -> Option<Composite> {
+    pub fn composite(&self, stack: &Stack<impl Stored>) -> Option<Composite> {
         Composite::of(stack).filter(|_| self.channels == Channels::Rgb)
     }
 }

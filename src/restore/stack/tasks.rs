@@ -1,9 +1,10 @@
 //! The groups of planes that share a noise model and strength.
 
-use super::{Sharing, StackOptions};
-use crate::io::Stack;
+use super::series::Series;
+use super::{Context, Sharing, StackOptions, sample};
+use crate::io::{Shelved, Stack, Stored};
 use crate::restore::{Calibration, Engine, Options, Warning, series};
-use crate::{Psf, Result, Strength};
+use crate::{Result, Strength};
 use rayon::prelude::*;
 
 /// A group before it is restored.
@@ -16,57 +17,86 @@ pub(super) struct Task {
     pub is_passed_over: bool,
 }
 
+impl Task {
+    /// Too low a threshold costs far more than too high a one, so the noisier half decides. It rises.
+    fn deciding_planes(&self) -> Vec<usize> {
+        let mut planes = self.planes[self.planes.len() / 2..].to_vec();
+        planes.sort_unstable();
+        planes
+    }
+}
+
+impl<'a> StackOptions<'a> {
+    pub(super) fn of_task<'s>(
+        &self,
+        stack: &'s Stack<Shelved>,
+        series: &'s Series,
+        task: &Task,
+        plane: usize,
+    ) -> Result<Options<'s>>
+    where
+        'a: 's,
+    {
+        let own = self.of_plane(stack, plane)?.strength(task.strength.clone());
+        Ok(own.or_psf(series.flat_psf.as_ref()))
+    }
+}
+
 impl Engine {
+    /// `None` if each plane chooses for itself.
     pub(super) fn calibrate_task(
         &mut self,
-        stack: &Stack,
-        options: &StackOptions,
-        (task, psf): (&Task, Option<&Psf>),
+        context @ (stack, options): Context,
+        series: &Series,
+        task: &Task,
         warnings: &mut Vec<Warning>,
     ) -> Result<Option<Calibration>> {
-        // Too low a threshold costs far more than too high a one, so the noisier half decides.
-        let mut planes = task.planes[task.planes.len() / 2..].to_vec();
-        planes.sort_unstable();
-        let middle = planes[planes.len() / 2];
-        match options.sharing {
-            _ if task.is_passed_over => return Ok(None),
-            _ if options.options.calibration.is_some() => {
-                return Ok(options.options.calibration.cloned());
-            }
-            Sharing::None => return Ok(None),
-            Sharing::Given(find) => {
-                match find(task.series, &stack.planes[middle].image, &stack.metadata) {
-                    None => Warning::NotShared.join(warnings),
-                    found => return Ok(found),
-                }
-            }
-            Sharing::Series => {}
-        }
-        if task.planes.len() == 1 {
+        if task.is_passed_over {
             return Ok(None);
         }
-        let own = options.of_plane(stack, middle)?.strength(task.strength.clone()).or_psf(psf);
+        let of_whole = options.of_whole(task.series)?.and_then(|whole| whole.planes.as_ref());
+        if let Some(given) = options.options.calibration.or(of_whole) {
+            return Ok(Some(given.clone()));
+        }
+        if let Sharing::Given(find) = options.sharing {
+            let planes = task.deciding_planes();
+            let middle = stack.planes[planes[planes.len() / 2]].image.load()?;
+            match find(task.series, &middle, &stack.metadata) {
+                None => Warning::NotShared.join(warnings),
+                found => return Ok(found),
+            }
+        }
+        let is_shared = task.planes.len() > 1 && !matches!(options.sharing, Sharing::None);
+        is_shared.then(|| self.calibrate_planes(context, series, task)).transpose()
+    }
+
+    pub(super) fn calibrate_planes(
+        &mut self,
+        (stack, options): Context,
+        series: &Series,
+        task: &Task,
+    ) -> Result<Calibration> {
+        let mut planes = task.deciding_planes();
+        let middle = planes[planes.len() / 2];
+        let own = options.of_task(stack, series, task, middle)?;
         // The holes of one plane say nothing about the others.
         if own.validity.is_some() || options.masks.len() > 1 {
             planes = vec![middle];
         }
-        let images: Vec<_> = planes.iter().map(|&index| &stack.planes[index].image).collect();
-        self.calibrate(&images, &own).map(Some)
+        let images = sample::spread((stack, options), &planes)?;
+        self.calibrate(&images.iter().map(|image| &**image).collect::<Vec<_>>(), &own)
     }
 }
 
 /// The groups of each series, in the order of their first planes.
-pub(super) fn tasks(
-    stack: &Stack,
-    options: &StackOptions,
-    all_series: &[Vec<usize>],
-) -> Result<Vec<Task>> {
+pub(super) fn tasks((stack, options): Context, all_series: &[Vec<usize>]) -> Result<Vec<Task>> {
     let indices = all_series.concat();
     let is_measured = indices.len() > 1 && !matches!(options.sharing, Sharing::None);
     let measured = indices.iter().filter(|_| is_measured);
     let measured = measured.map(|&index| Ok((index, options.of_plane(stack, index)?)));
-    let level =
-        |(index, own): (usize, Options)| series::noise_level(&stack.planes[index].image, &own);
+    let level = |(index, own): (usize, Options)| {
+        series::noise_level(&*stack.planes[index].image.load()?, &own)
+    };
     let levels = measured.collect::<Result<Vec<_>>>()?.into_par_iter().map(level);
     let levels: Vec<_> = levels.collect::<Result<_>>()?;
     // A file with no noise at all is test data, or has holes to fill.

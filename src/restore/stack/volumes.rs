@@ -1,34 +1,45 @@
 //! Which series are solved as volumes, and with which PSF.
 
 use super::company::fixed_share;
-use super::{Planes, Sharing, StackOptions, StackPsf};
-use crate::io::{AxisKind, Stack};
+use super::joint::MOST_UNTOLD_FIXED_SHARE;
+use super::series::Series;
+use super::{Context, Planes, Sharing, StackOptions, StackPsf};
+use crate::io::{AxisKind, Shelved, Stack, Stored};
 use crate::restore::volume::{Slice, VolumeChoice, VolumeProblem};
 use crate::restore::{Engine, Progress, Restored};
 use crate::{Error, Prior, Psf, Result, Strength, VolumePsf};
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
-/// TV cannot be told of noise that the planes share, so it keeps them apart from this share on.
-const MOST_FIXED_SHARE: f64 = 0.08;
 /// The weights along z that TV tries if the spacing is not known.
 const LIKELY_ASPECTS: [f64; 2] = [1.0, 0.4];
 /// The limits of a weight of the differences, beside that along x.
 const ASPECTS: [f64; 2] = [0.02, 4.0];
 
+/// All that the volumes of a series share.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct VolumesChoice {
+    /// Along which their slices lie.
+    pub axis: AxisKind,
+    pub choice: VolumeChoice,
+}
+
 /// The volumes of a series.
-pub(super) struct Volumes {
+pub(super) struct VolumeRuns {
     runs: Vec<Vec<usize>>,
     blank: Vec<usize>,
     /// Whether the results are to be scaled, and so must not be rounded.
     stretches: bool,
-    pub choice: VolumeChoice,
+    choice: VolumeChoice,
     /// The planes that have been solved, and not yet taken.
     solved: HashMap<usize, Restored>,
+    /// Those that a run's next slab needs, as they were before they were replaced.
+    originals: HashMap<usize, Shelved>,
 }
 
 impl StackOptions<'_> {
     /// The 3-D PSF of the channel that a plane belongs to.
-    fn volume_psf(&self, stack: &Stack, plane: usize) -> Result<Option<VolumePsf>> {
+    fn volume_psf(&self, stack: &Stack<Shelved>, plane: usize) -> Result<Option<VolumePsf>> {
         let (channel, axes) = (stack.place_of(plane, AxisKind::C), stack.metadata.axes());
         let fault = |cause: String| Err(Error::InvalidOption(cause));
         match self.psf {
@@ -60,7 +71,7 @@ impl StackOptions<'_> {
     }
 
     /// What a PSF for volumes leaves of itself for a series without depth: the spot in focus.
-    pub(super) fn flat_psf(&self, stack: &Stack, series: &[usize]) -> Result<Option<Psf>> {
+    pub(super) fn flat_psf(&self, stack: &Stack<Shelved>, series: &[usize]) -> Result<Option<Psf>> {
         if !stack.runs(series, AxisKind::Z).is_empty() {
             return Ok(None);
         }
@@ -74,14 +85,14 @@ impl StackOptions<'_> {
         self.volume_psf(stack, series[0])?.as_ref().map(VolumePsf::focal_slice).transpose()
     }
 
-    /// The runs of a series that are volumes, and what is to be solved in them.
+    /// The axis along which a series has volumes, and what is to be solved in them.
     fn volume_problem(
         &self,
-        stack: &Stack,
+        stack: &Stack<Shelved>,
         series: &[usize],
         strength: &Strength,
-    ) -> Result<Option<(Vec<Vec<usize>>, VolumeProblem)>> {
-        let (mut runs, own) = (stack.runs(series, AxisKind::Z), self.of_plane(stack, series[0])?);
+    ) -> Result<Option<(AxisKind, VolumeProblem)>> {
+        let (runs, own) = (stack.runs(series, AxisKind::Z), self.of_plane(stack, series[0])?);
         let [z, y, x] = stack.metadata.axes().voxel();
         let ratio = |side: Option<f64>| Some(x? / side?);
         let steps = |z: f64| {
@@ -97,7 +108,10 @@ impl StackOptions<'_> {
             let of_psf =
                 |psf: &VolumePsf| psf.voxel().map_or(psf.likely_aspect(), |[z, _, x]| x / z);
             let steps = vec![steps(ratio(z).or(psf.as_ref().map(of_psf)).unwrap_or(1.0))];
-            return Ok(Some((runs, VolumeProblem { psf, steps, strength: strength.clone() })));
+            return Ok(Some((
+                AxisKind::Z,
+                VolumeProblem { psf, steps, strength: strength.clone() },
+            )));
         }
         let is_plain_tv = matches!(
             own.clone().strength(strength.clone()).wanted_prior(),
@@ -113,13 +127,12 @@ impl StackOptions<'_> {
             return Ok(None);
         }
         let known = ratio(z).filter(|_| !runs.is_empty());
-        if runs.is_empty() {
-            runs = stack.runs(series, AxisKind::T);
-        }
+        let axis = if runs.is_empty() { AxisKind::T } else { AxisKind::Z };
+        let runs = stack.runs(series, axis);
         let mut steps: Vec<_> =
             known.map_or(LIKELY_ASPECTS.to_vec(), |z| vec![z]).into_iter().map(steps).collect();
         if self.planes == Planes::Auto {
-            if fixed_share(stack, &runs) > MOST_FIXED_SHARE {
+            if fixed_share(stack, &runs)? > MOST_UNTOLD_FIXED_SHARE {
                 return Ok(None);
             }
             steps.push([1.0, 1.0, 0.0]);
@@ -127,66 +140,102 @@ impl StackOptions<'_> {
             steps.truncate(1);
         }
         Ok((!runs.is_empty())
-            .then(|| (runs, VolumeProblem { psf: None, steps, strength: strength.clone() })))
+            .then(|| (axis, VolumeProblem { psf: None, steps, strength: strength.clone() })))
     }
+}
+
+/// The runs along `axis` that have a plane with noise.
+fn runs_with_noise(stack: &Stack<Shelved>, series: &Series, axis: AxisKind) -> Vec<Vec<usize>> {
+    let mut runs = stack.runs(series.planes, axis);
+    runs.retain(|run| run.iter().any(|plane| series.is_noisy(plane)));
+    runs
 }
 
 fn slices<'a>(
-    stack: &'a Stack,
-    options: &'a StackOptions,
-    run: &[usize],
+    (stack, options): Context<'a>,
+    planes: impl Iterator<Item = (usize, &'a Shelved)>,
     (blank, stretches): (&[usize], bool),
 ) -> Result<Vec<Slice<'a>>> {
-    let slice = |&plane: &usize| {
-        let (mut options, image) = (options.of_plane(stack, plane)?, &stack.planes[plane].image);
+    let slice = |(plane, image): (usize, &'a Shelved)| {
+        let mut options = options.of_plane(stack, plane)?;
         if stretches {
             options.depth = Some(image.sample_type().as_float());
         }
-        Ok(Slice { image, options, is_blank: blank.contains(&plane) })
+        Ok(Slice { image: image.load()?, options, is_blank: blank.contains(&plane) })
     };
-    run.iter().map(slice).collect()
+    planes.map(slice).collect()
 }
 
-impl Volumes {
+impl VolumesChoice {
     /// `None` unless the series is solved as volumes. The middle one then sets the noise and the
-    /// strength for all. `blank` are its planes without noise.
+    /// strength for all.
     pub fn of(
         engine: &Engine,
-        (stack, options): (&Stack, &StackOptions),
-        (series, blank, stretches): (&[usize], Vec<usize>, bool),
-        strength: &Strength,
+        context @ (stack, options): Context,
+        series: &Series,
         observer: &dyn Fn(Progress),
     ) -> Result<Option<Self>> {
-        let Some((mut runs, problem)) = options.volume_problem(stack, series, strength)? else {
-            return Ok(None);
-        };
-        runs.retain(|run| run.iter().any(|plane| !blank.contains(plane)));
-        let Some(middle) = runs.get(runs.len() / 2) else { return Ok(None) };
-        let choice = engine.choose_for_volume(
-            &slices(stack, options, middle, (&blank, stretches))?,
-            problem,
-            observer,
-        )?;
-        Ok(choice.map(|choice| Self { runs, blank, stretches, choice, solved: HashMap::new() }))
+        const LEAST_DEPTH: usize = 16;
+        let problem = options.volume_problem(stack, series.planes, series.strength())?;
+        let Some((axis, problem)) = problem else { return Ok(None) };
+        let runs = runs_with_noise(stack, series, axis);
+        let Some(run) = runs.get(runs.len() / 2) else { return Ok(None) };
+        let depth = options.affordable(stack, run[0]).max(LEAST_DEPTH).min(run.len());
+        let noisy: Vec<_> = (0..run.len()).filter(|&place| series.is_noisy(&run[place])).collect();
+        let first = noisy[noisy.len() / 2].saturating_sub(depth / 2).min(run.len() - depth);
+        let planes = run[first..][..depth].iter().map(|&plane| (plane, &stack.planes[plane].image));
+        let slices = slices(context, planes, (&series.blank, options.stretches(stack)))?;
+        Ok(engine
+            .choose_for_volume(&slices, problem, observer)?
+            .map(|choice| Self { axis, choice }))
+    }
+}
+
+impl VolumeRuns {
+    pub fn new((stack, options): Context, series: &Series, choice: VolumesChoice) -> Self {
+        Self {
+            runs: runs_with_noise(stack, series, choice.axis),
+            blank: series.blank.clone(),
+            stretches: options.stretches(stack),
+            choice: choice.choice,
+            solved: HashMap::new(),
+            originals: HashMap::new(),
+        }
     }
 
-    /// A plane's result. The first that is asked for has its whole volume solved, and `observer` is then
-    /// also told the planes of that.
+    /// A plane's result. Ask for the planes in rising order, and before each is replaced. The first of a
+    /// slab has all of it solved, and `observer` is then also told the planes of that.
     pub fn take(
         &mut self,
         engine: &Engine,
-        (stack, options): (&Stack, &StackOptions),
+        context @ (stack, options): Context,
         plane: usize,
         observer: &dyn Fn(Progress, usize),
     ) -> Result<Option<Restored>> {
-        if let Some(run) =
-            self.runs.iter().find(|run| !self.solved.contains_key(&plane) && run.contains(&plane))
+        let is_blank = self.blank.contains(&plane);
+        if !self.solved.contains_key(&plane)
+            && let Some((run, first)) =
+                self.runs.iter().find_map(|run| Some((run, run.binary_search(&plane).ok()?)))
         {
-            let slices = slices(stack, options, run, (&self.blank, self.stretches))?;
+            let [_, halo] = self.choice.halo();
+            let depth = options.affordable(stack, plane).max(2 * halo);
+            let end = if first + depth + halo >= run.len() { run.len() } else { first + depth };
+            let original = |&plane: &usize| {
+                (plane, self.originals.get(&plane).unwrap_or(&stack.planes[plane].image))
+            };
+            let before = first.min(halo);
+            let planes = run[first - before..run.len().min(end + halo)].iter().map(original);
+            let slices = slices(context, planes, (&self.blank, self.stretches))?;
             let results =
-                engine.restore_volume(&slices, &self.choice, &|now| observer(now, run.len()))?;
-            self.solved.extend(run.iter().copied().zip(results));
+                engine.restore_volume(&slices, &self.choice, &|now| observer(now, end - first))?;
+            self.solved
+                .extend(run[first..end].iter().copied().zip(results.into_iter().skip(before)));
+
+            drop(slices);
+            self.originals.retain(|plane, _| run.binary_search(plane).is_err());
+            let tail = run[end.saturating_sub(halo)..end].iter().filter(|_| end < run.len());
+            self.originals.extend(tail.map(|&plane| (plane, stack.planes[plane].image.clone())));
         }
-        Ok(self.solved.remove(&plane).filter(|_| !self.blank.contains(&plane)))
+        Ok(self.solved.remove(&plane).filter(|_| !is_blank))
     }
 }

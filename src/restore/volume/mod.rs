@@ -14,6 +14,7 @@ use crate::solver::VolumePlan;
 use crate::{Channels, Image, Prior, Psf, Result, Transfer, VolumePsf};
 use light::Light;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// The search's share of the progress bar.
@@ -21,7 +22,7 @@ const SEARCH_SHARE: f64 = 0.2;
 
 /// One plane of a volume.
 pub(super) struct Slice<'a> {
-    pub image: &'a Image,
+    pub image: Cow<'a, Image>,
     pub options: Options<'a>,
     /// A blank plane counts as missing.
     pub is_blank: bool,
@@ -37,6 +38,7 @@ pub(super) struct VolumeProblem {
 }
 
 /// All that the volumes of a series share.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct VolumeChoice {
     pub psf: Option<VolumePsf>,
     focal_slice: Option<Psf>,
@@ -72,6 +74,11 @@ impl VolumeChoice {
         &self.calibration.0[0]
     }
 
+    /// In pixels, and in slices.
+    pub fn halo(&self) -> [usize; 2] {
+        self.plan().halo()
+    }
+
     fn plan(&self) -> VolumePlan<'_> {
         VolumePlan { psf: self.psf.as_ref(), prior: self.prior, steps: self.steps }
     }
@@ -95,7 +102,7 @@ impl Engine {
         let VolumeProblem { psf, steps, strength } = problem;
         let options = &slices[slices.len() / 2].options;
         let focal_slice = psf.as_ref().map(VolumePsf::focal_slice).transpose()?;
-        let images: Vec<_> = slices.iter().filter(|s| !s.is_blank).map(|s| s.image).collect();
+        let images: Vec<_> = slices.iter().filter(|s| !s.is_blank).map(|s| &*s.image).collect();
         let sample = calibration::sample(&images, false)?;
         let mut plain =
             for_slice(options, focal_slice.as_ref()).mask(None).validity(None).depth(None);
@@ -184,8 +191,8 @@ impl Engine {
             .map(|s| for_slice(&s.options, focal_slice).calibration(&choice.calibration));
         let options: Vec<_> = options.collect();
         let prepared = slices.par_iter().zip(&options).map(|(slice, options)| {
-            options.check_with(slice.image)?;
-            Prepared::new(self, 0, slice.image, options, focal_slice, |_| true)
+            options.check_with(&slice.image)?;
+            Prepared::new(self, 0, &slice.image, options, focal_slice, |_| true)
         });
         let prepared = &prepared.collect::<Result<Vec<_>>>()?;
         with_enough_memory(self, &slices[0].options, |memory_cap| {

@@ -69,7 +69,7 @@ impl Volume<'_> {
 
     /// Blocks whose cores have at most this side and depth.
     fn cut(&self, side: usize, depth: usize) -> impl Iterator<Item = Block> {
-        let (image, count) = (self.slices[0].image, self.slices.len());
+        let (image, count) = (&*self.slices[0].image, self.slices.len());
         let ([halo, z_halo], whole) = (self.choice.plan().halo(), Rect::whole(image.shape()));
         let even = |length: usize, most: usize| length.div_ceil(length.div_ceil(most));
         let [width, height] = [whole.width(), whole.height()].map(|length| even(length, side));

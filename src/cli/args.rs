@@ -1,13 +1,14 @@
 //! The command line.
 
 use super::UsageError;
+use super::arrays::Arrays;
 use super::batch::BatchArgs;
 use super::files::FileArgs;
 use super::learned::ModelArgs;
 use super::tools::{CompareArgs, DegradeArgs};
 use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
-use denoise_image::io::{Format, Metadata, Stack};
+use denoise_image::io::{Format, Metadata, Reading, Stack};
 use denoise_image::{
     APriori, Basis, Border, Cfa, Channels, NoData, Noise, Options, Outliers, Planes, Prior, Psf,
     Rule, StackPsf, Strength, Transfer,
@@ -326,13 +327,19 @@ impl BlurArgs {
     }
 
     /// Either kind of PSF. There is none if it is to be found.
-    pub fn load(&self) -> anyhow::Result<(Option<Psf>, Option<StackPsf>)> {
+    pub fn load(&self, arrays: &Arrays) -> anyhow::Result<(Option<Psf>, Option<StackPsf>)> {
         let Some(source) = &self.psf else { return Ok((None, None)) };
         let text = source.to_string_lossy();
         let is_objective = matches!(text.split(':').next(), Some("widefield" | "confocal"));
         let is_file = !self.is_auto() && (source.exists() || !(text.contains(':') || is_objective));
-        let stack =
-            is_file.then(|| Stack::read(source).context("cannot load the PSF")).transpose()?;
+        let stack = is_file
+            .then(|| {
+                arrays
+                    .stack(source, &Reading::default())
+                    .and_then(Stack::loaded)
+                    .context("cannot load the PSF")
+            })
+            .transpose()?;
         let unusable = || format!("cannot use {text}");
         match stack {
             Some(Stack { mut planes, metadata }) if planes.len() == 1 => {

@@ -57,7 +57,7 @@ pub fn run(args: &RestoreArgs) -> Result<u8> {
         Report::new(path, guard, is_batch, files.len())
     });
     let report = report.transpose()?;
-    let mut run = Run::new(args, destination)?;
+    let mut run = Run::new(args, destination, Default::default())?;
     if !passed_over.is_empty() && !args.quiet {
         say(format_args!("note: passed over {passed_over}"));
     }

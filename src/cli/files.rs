@@ -1,5 +1,6 @@
 //! The options about files that the main command and `degrade` share.
 
+use super::arrays::Arrays;
 use anyhow::{Context, Result};
 use denoise_image::SampleType;
 use denoise_image::io::{AxisOrder, Plane, Reading, Saving, Shelf, Shelved, Stack, Stored};
@@ -48,8 +49,8 @@ impl FileArgs {
     }
 
     /// A mask or reference with one plane goes with whichever plane is picked.
-    pub fn read_companion(&self, path: &Path, reading: &Reading) -> Result<Stack> {
-        let stack = Stack::read_onto(path, reading, &Shelf::default())?;
+    pub fn read_companion(&self, arrays: &Arrays, path: &Path, reading: &Reading) -> Result<Stack> {
+        let stack = arrays.stack(path, reading)?;
         Ok(if stack.planes.len() == 1 { stack } else { self.picked(stack, path)? }.loaded()?)
     }
 
@@ -61,7 +62,12 @@ impl FileArgs {
 
 /// Two arrays of one shape may have their axes guessed differently. This reads the second again
 /// with those of the first, if its `planes` do not match and it has that shape.
-pub fn read_like(path: &Path, planes: &[Plane], first: &Stack<impl Stored>) -> Option<Vec<Plane>> {
+pub fn read_like(
+    arrays: &Arrays,
+    path: &Path,
+    planes: &[Plane],
+    first: &Stack<impl Stored>,
+) -> Option<Vec<Plane>> {
     let axes = first
         .metadata
         .axes()
@@ -69,7 +75,13 @@ pub fn read_like(path: &Path, planes: &[Plane], first: &Stack<impl Stored>) -> O
         .parse()
         .ok()
         .filter(|_| planes.len() != first.planes.len())?;
-    Some(Stack::read_as(path, &Reading::default().axes(Some(axes))).ok()?.planes)
+    Some(
+        arrays
+            .stack(path, &Reading::default().axes(Some(axes)))
+            .and_then(Stack::loaded)
+            .ok()?
+            .planes,
+    )
 }
 
 /// The planes as they are displayed.

@@ -5,6 +5,7 @@ mod sources;
 
 pub use args::Args;
 
+use super::arrays::Arrays;
 use super::batch::Signals;
 use super::outputs::{Destination, Guard};
 use super::tools::load_psf;
@@ -12,10 +13,11 @@ use super::{UsageError, json, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use args::{AlphaArgs, Common, Kind, OperatorArgs, Pairs, SubspaceArgs};
 use denoise_image::learn::{AlphaModel, AlphaTrainer, Model, Operator, Setup, Subspace};
-use denoise_image::linear::{Array, Reading};
+use denoise_image::linear::Reading;
 use denoise_image::{Channels, Engine, Options};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde_json::json;
+use serde_json::{Value, json};
+use sources::Sources;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -30,11 +32,18 @@ struct Learned {
 
 pub fn run(args: &Args) -> Result<()> {
     Signals::catch()?;
-    let start = Instant::now();
-    let (common, Learned { model, samples, guard }) = match &args.kind {
-        Kind::Subspace(args) => (&args.common, subspace(args)?),
-        Kind::Alpha(args) => (&args.common, alpha(args)?),
-        Kind::Operator(args) => (&args.common, operator(args)?),
+    let record = learn(args, &Arrays::default(), None)?;
+    if args.common().json { json::print(&record) } else { Ok(()) }
+}
+
+/// Writes the model, and returns the JSON. Without an `engine`, one is opened if it is needed.
+pub fn learn(args: &Args, arrays: &Arrays, engine: Option<&mut Engine>) -> Result<Value> {
+    let (start, common) = (Instant::now(), args.common());
+    let sources = Sources { arrays, quiet: common.quiet };
+    let Learned { model, samples, guard } = match &args.kind {
+        Kind::Subspace(args) => subspace(args, sources)?,
+        Kind::Alpha(args) => alpha(args, sources, engine)?,
+        Kind::Operator(args) => operator(args, sources)?,
     };
     guard.write(&common.output, |safeguards| model.save_with(&common.output, safeguards))?;
 
@@ -63,25 +72,25 @@ pub fn run(args: &Args) -> Result<()> {
     if !common.quiet {
         terminal::say(format_args!("{output} in {seconds:.2} s: {found}"));
     }
-    if common.json { json::print(&record) } else { Ok(()) }
+    Ok(record)
 }
 
-fn subspace(args: &SubspaceArgs) -> Result<Learned> {
+fn subspace(args: &SubspaceArgs, sources: Sources) -> Result<Learned> {
     let files =
-        args.inputs.iter().map(|input| sources::files(input)).collect::<Result<Vec<_>>>()?.concat();
+        args.inputs.iter().map(|input| sources.files(input)).collect::<Result<Vec<_>>>()?.concat();
     let guard = prepare(&args.common, &files, None)?;
     let bar = bar(&args.common, "reading", files.len());
     let is_table =
-        |file: &Path| sources::is_table(file) && args.inputs.iter().any(|input| input == file);
-    let examples = sources::read(&files, is_table, args.common.quiet, || bar.inc(1))?;
+        |file: &Path| sources.is_table(file) && args.inputs.iter().any(|input| input == file);
+    let examples = sources.read(&files, is_table, || bar.inc(1))?;
     bar.set_message("learning");
     let model = Model::Subspace(Subspace::learn(&examples, args.rank, args.centre)?);
     Ok(Learned { model, samples: examples.count(), guard })
 }
 
-fn alpha(args: &AlphaArgs) -> Result<Learned> {
+fn alpha(args: &AlphaArgs, sources: Sources, engine: Option<&mut Engine>) -> Result<Learned> {
     let Pairs { clean, observed } = &args.pairs;
-    let files = sources::paired(&[clean, observed])?;
+    let files = sources.paired(&[clean, observed])?;
     let guard = prepare(
         &args.common,
         files.iter().flatten().chain(&args.matrix).chain(&args.blur.psf),
@@ -92,33 +101,34 @@ fn alpha(args: &AlphaArgs) -> Result<Learned> {
         prior,
         epsilon,
         repeats,
-        psf: load_psf(&args.blur)?,
+        psf: load_psf(&args.blur, sources.arrays)?,
         border: args.blur.border,
         channels,
         basis,
     };
-    let are_signals = sources::is_table(observed)
-        && (args.matrix.is_some() || Array::read(observed, &Reading::default())?.shape.len() <= 2);
+    let are_signals = sources.is_table(observed)
+        && (args.matrix.is_some()
+            || sources.arrays.table(observed, &Reading::default())?.shape.len() <= 2);
     args.check(are_signals)?;
-    let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
+    let engine = match engine {
+        Some(engine) => engine,
+        None => &mut args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?,
+    };
     if are_signals {
-        let quiet = args.common.quiet;
-        let [clean, observed] =
-            [0, 1].map(|side| sources::read(&files[side], |_| true, quiet, || ()));
+        let [clean, observed] = [0, 1].map(|side| sources.read(&files[side], |_| true, || ()));
         let (clean, observed) = (clean?, observed?);
-        let matrix =
-            args.matrix.as_deref().map(|path| sources::read_matrix(path, quiet)).transpose()?;
-        let model = Model::Alpha(AlphaModel::learn(&engine, matrix, [&clean, &observed], setup)?);
+        let matrix = args.matrix.as_deref().map(|path| sources.read_matrix(path)).transpose()?;
+        let model = Model::Alpha(AlphaModel::learn(engine, matrix, [&clean, &observed], setup)?);
         return Ok(Learned { model, samples: clean.count(), guard });
     }
     if setup.channels == Channels::Auto {
-        setup.channels = sources::read_frames(&files[1][0])?.metadata.channels();
+        setup.channels = sources.read_frames(&files[1][0])?.metadata.channels();
     }
     let (mut trainer, mut count) = (AlphaTrainer::new(setup)?, 0);
     let bar = bar(&args.common, "solving", files[0].len());
     for (clean, observed) in bar.wrap_iter(files[0].iter().zip(&files[1])) {
         let (clean, frames, name) =
-            (sources::read_frames(clean)?, sources::read_frames(observed)?, observed.display());
+            (sources.read_frames(clean)?, sources.read_frames(observed)?, observed.display());
         ensure!(
             clean.planes.len() == frames.planes.len(),
             "{name} and its partner differ in their number of frames"
@@ -128,7 +138,7 @@ fn alpha(args: &AlphaArgs) -> Result<Learned> {
             .transfer(args.blur.transfer(&frames.metadata));
         for (clean, frame) in clean.images().into_iter().zip(frames.images()) {
             trainer
-                .add(&mut engine, [clean, frame], &options)
+                .add(engine, [clean, frame], &options)
                 .with_context(|| format!("cannot use {name}"))?;
             count += 1;
         }
@@ -136,10 +146,10 @@ fn alpha(args: &AlphaArgs) -> Result<Learned> {
     Ok(Learned { model: Model::Alpha(trainer.finish()?), samples: count, guard })
 }
 
-fn operator(args: &OperatorArgs) -> Result<Learned> {
+fn operator(args: &OperatorArgs, sources: Sources) -> Result<Learned> {
     let paths = [&args.pairs.clean, &args.pairs.observed].into_iter().chain(&args.adjoint);
     let paths: Vec<&Path> = paths.map(PathBuf::as_path).collect();
-    let files = sources::paired(&paths)?;
+    let files = sources.paired(&paths)?;
     let guard = prepare(&args.common, files.iter().flatten(), args.add_to.as_ref())?;
     let mut operator = match args.add_to.as_ref().map(Model::load).transpose()? {
         Some(Model::Operator(operator)) => Some(operator),
@@ -153,8 +163,8 @@ fn operator(args: &OperatorArgs) -> Result<Learned> {
     for first in (0..files[0].len()).step_by(PAIRS_TOGETHER) {
         let batch = first..files[0].len().min(first + PAIRS_TOGETHER);
         let read = |side: usize| {
-            let is_table = |_: &Path| sources::is_table(paths[side]);
-            sources::read(&files[side][batch.clone()], is_table, args.common.quiet, || ())
+            let is_table = |_: &Path| sources.is_table(paths[side]);
+            sources.read(&files[side][batch.clone()], is_table, || ())
         };
         let (mut clean, observed) = (read(0)?, read(1)?);
         if let Some(shape) = &args.shape {

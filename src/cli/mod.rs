@@ -1,7 +1,10 @@
 //! Translates arguments into library calls, and their results into text and an exit status.
 
 mod args;
+mod arrays;
 mod batch;
+#[allow(missing_docs, reason = "it is no part of the library's interface")]
+pub mod embedded;
 mod files;
 mod json;
 mod learn;

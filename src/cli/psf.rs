@@ -2,12 +2,15 @@
 
 use super::UsageError;
 use super::args::TransferChoice;
+use super::arrays::Arrays;
 use super::batch::Signals;
 use super::outputs::{Destination, Guard};
+use super::record::Done;
 use super::terminal::say;
 use anyhow::{Context, Result, anyhow, ensure};
 use denoise_image::io::{AxisKind, AxisOrder, Format, Metadata, Reading, Saving, Stack};
 use denoise_image::{Engine, FoundPsf, Options, Psf, SampleType, VolumePsf};
+use std::borrow::BorrowMut;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -48,15 +51,27 @@ pub fn run(args: &PsfArgs) -> Result<()> {
     destination.plan(std::slice::from_ref(image), &[], None)?;
     destination.prepare(output, &guard)?;
 
-    let stack =
-        Stack::read_as(image, &Reading::default().axes(args.axes.clone()).voxel(args.voxel))?;
-    let (psf, description) = match stack.series().concat().len() {
-        planes if planes == 1 || args.plane.is_some() => of_plane(stack, args)?,
-        _ => of_beads(&stack).with_context(|| format!("cannot use {}", image.display()))?,
-    };
+    let open = || args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter);
+    let (psf, description) = measure(args, &Arrays::default(), open)?;
     guard.write(output, |safe| psf.write(output, &Saving::default().safeguards(safe.clone())))?;
     say(format_args!("{} → {}: {description}", image.display(), output.display()));
     Ok(())
+}
+
+/// The PSF, and its description. `open` is called only if a device is needed.
+pub fn measure<E: BorrowMut<Engine>>(
+    args: &PsfArgs,
+    arrays: &Arrays,
+    open: impl FnOnce() -> denoise_image::Result<E>,
+) -> Result<(Stack, String)> {
+    let reading = Reading::default().axes(args.axes.clone()).voxel(args.voxel);
+    let stack = arrays.stack(&args.image, &reading)?.loaded()?;
+    match stack.series().concat().len() {
+        planes if planes == 1 || args.plane.is_some() => {
+            of_plane(stack, args, open()?.borrow_mut())
+        }
+        _ => of_beads(&stack).with_context(|| format!("cannot use {}", args.image.display())),
+    }
 }
 
 /// One PSF for each channel, from its first z-stack.
@@ -75,13 +90,12 @@ fn of_beads(stack: &Stack) -> Result<(Stack, String)> {
     Ok((Stack::of_psfs(&psfs)?, descriptions.join("; ")))
 }
 
-fn of_plane(stack: Stack, args: &PsfArgs) -> Result<(Stack, String)> {
+fn of_plane(stack: Stack, args: &PsfArgs, engine: &mut Engine) -> Result<(Stack, String)> {
     let name = args.image.display();
     let stack =
         stack.into_plane(args.plane.unwrap_or(0)).with_context(|| format!("cannot use {name}"))?;
     let options = Options::default().transfer(args.transfer.stated()).or_from_plane(&stack, 0)?;
     ensure!(!options.is_mosaic(), "{name} is a colour mosaic; demosaic it first");
-    let mut engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
     let psf = match engine.find_psf(&stack.planes[0].image, &options)? {
         FoundPsf::Psf(psf) => Ok(psf),
         FoundPsf::Sharp => {
@@ -108,6 +122,14 @@ pub fn describe_volume(psf: &VolumePsf) -> String {
     format!("PSF of {width}×{height}×{depth} voxels, whose spot is {spot}")
 }
 
-pub fn as_stack(psf: &Psf) -> Stack {
+/// The PSF with which a file was restored. If it was only denoised, that has one pixel.
+pub fn used(done: &Done) -> Result<Stack> {
+    Ok(match &done.volume_psfs[..] {
+        [] => as_stack(&done.psf.clone().map_or_else(|| Psf::square(1), Ok)?),
+        psfs => Stack::of_psfs(psfs)?,
+    })
+}
+
+fn as_stack(psf: &Psf) -> Stack {
     Stack::new([(psf.to_image(), ())], Metadata::default())
 }

@@ -1,19 +1,20 @@
 //! What all files of a run share, and solving one of them.
 
 use super::args::RestoreArgs;
+use super::arrays::Arrays;
 use super::outputs::Destination;
 use super::planes::{Outcome, Watcher};
 use super::record::Done;
 use super::sharing::Shared;
-use super::terminal::Bar;
 use super::{UsageError, files};
 use anyhow::{Result, ensure};
 use denoise_image::io::{Format, Metadata, Plane, Reading, Shelved, Stack};
 use denoise_image::learn::Model;
 use denoise_image::{
-    Engine, Group, Image, Options, Planes, Progress, Psf, Sharing, StackOptions, StackPsf,
+    Engine, Group, Image, Options, Planes, Progress, Psf, Sharing, StackCalibration, StackOptions,
+    StackPsf,
 };
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// What all files of a run have in common.
 pub struct Run<'a> {
@@ -26,14 +27,21 @@ pub struct Run<'a> {
     pub stack_psf: Option<StackPsf>,
     pub model: Option<Model>,
     pub shared: Option<Shared>,
+    /// Set if the input is a part of a larger array.
+    pub whole: Option<&'a StackCalibration>,
+    arrays: Arrays,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(args: &'a RestoreArgs, destination: Destination<'a>) -> Result<Self> {
+    pub fn new(
+        args: &'a RestoreArgs,
+        destination: Destination<'a>,
+        arrays: Arrays,
+    ) -> Result<Self> {
         let read = |path: &Option<PathBuf>, reading| {
-            path.as_ref().map(|path| args.files.read_companion(path, &reading)).transpose()
+            path.as_ref().map(|path| args.files.read_companion(&arrays, path, &reading)).transpose()
         };
-        let (psf, stack_psf) = args.blur.load()?;
+        let (psf, stack_psf) = args.blur.load(&arrays)?;
         let run = Self {
             args,
             destination,
@@ -45,6 +53,8 @@ impl<'a> Run<'a> {
             stack_psf,
             model: args.model.model.as_ref().map(Model::load).transpose()?,
             shared: None,
+            whole: None,
+            arrays,
         };
         if let Some(Model::Operator(_)) = run.model {
             let unused = args.unused_by_operator();
@@ -72,7 +82,7 @@ impl<'a> Run<'a> {
         self.args.options().psf(self.psf.as_ref())
     }
 
-    fn stack_options(&self) -> StackOptions<'_> {
+    pub fn stack_options(&self) -> StackOptions<'_> {
         let planes = if self.model.is_some() { Planes::Apart } else { self.args.planes };
         StackOptions::from(self.options()).psf(&self.stack_psf).planes(planes).masks(&self.masks)
     }
@@ -82,26 +92,25 @@ impl<'a> Run<'a> {
         &self,
         engine: &mut Engine,
         stack: &mut Stack<Shelved>,
-        output: &Path,
-        bar: Bar,
+        format: Option<Format>,
+        observer: &dyn Fn(Progress),
         wants_page: &dyn Fn(&Done) -> bool,
     ) -> Result<Outcome> {
-        let format = Format::from_path(output);
         let find = |series, image: &Image, metadata: &Metadata| {
             self.shared.as_ref()?.find(self, series, image, metadata).cloned()
         };
         let sharing = match self {
+            Self { whole: Some(whole), .. } => Sharing::Whole(whole),
             Self { shared: Some(_), .. } => Sharing::Given(&find),
             Self { model: Some(_), .. } => Sharing::None,
             _ => Sharing::Series,
         };
-        let show = |now: Progress| bar.show(now.stage, now.fraction);
-        let options = self.stack_options().format(format).sharing(sharing).observer(&show);
+        let options = self.stack_options().format(format).sharing(sharing).observer(observer);
         let reread = self
             .args
             .reference
             .as_ref()
-            .and_then(|path| files::read_like(path, &self.references, stack));
+            .and_then(|path| files::read_like(&self.arrays, path, &self.references, stack));
         let options = options.references(reread.as_ref().unwrap_or(&self.references));
 
         let done = self.before_solving(stack, format);

@@ -5,8 +5,10 @@ mod results;
 mod tables;
 
 pub use args::Args;
+pub use results::describe;
 pub use tables::Tables;
 
+use super::arrays::Arrays;
 use super::batch::Signals;
 use super::outputs::{Destination, Guard, is_done};
 use super::{UsageError, json};
@@ -15,6 +17,7 @@ use denoise_image::Engine;
 use denoise_image::learn::Model;
 use denoise_image::linear::{Array, Matrix, Reading, Solution, System};
 use results::Done;
+use std::borrow::Borrow;
 use std::path::Path;
 use std::time::Instant;
 
@@ -29,22 +32,36 @@ pub fn run(args: &Args) -> Result<()> {
     let guard = Guard::new(args.force, args.skip_existing, sources);
     let result = match args.skip_existing && is_done(&output) {
         true => Ok(None),
-        false => destination.prepare(&output, &guard).and_then(|()| solve(args, &output, &guard)),
+        false => destination
+            .prepare(&output, &guard)
+            .and_then(|()| solve_and_write(args, &output, &guard)),
     };
     let seconds = start.elapsed().as_secs_f64();
     if args.json {
-        json::print(&results::describe(args, &output, &result, seconds))?;
+        json::print(&describe(args, &output, &result, seconds))?;
     }
     results::summarise(args, &output, result?.as_ref(), seconds);
     Ok(())
 }
 
 /// `None` if another run has written the output meanwhile.
-fn solve(args: &Args, output: &Path, guard: &Guard) -> Result<Option<Done>> {
+fn solve_and_write(args: &Args, output: &Path, guard: &Guard) -> Result<Option<Done>> {
+    let open = || args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter);
+    let done = solve(args, &Arrays::default(), open)?;
+    let write = |safe: &_| Array::write_with(output, &done.shape, &done.values(), safe);
+    Ok(guard.write(output, write)?.then_some(done))
+}
+
+/// `open` is called once the inputs have been checked.
+pub fn solve<E: Borrow<Engine>>(
+    args: &Args,
+    arrays: &Arrays,
+    open: impl FnOnce() -> denoise_image::Result<E>,
+) -> Result<Done> {
     let plain = Reading { column: None, has_decimal_commas: args.decimal_comma };
     let model = args.model.as_ref().map(Model::load).transpose()?;
     args.check(model.as_ref())?;
-    let mut tables = Tables::with_flags();
+    let mut tables = Tables::with_flags(arrays);
     let input = tables.read(&args.input, &Reading { column: args.column.clone(), ..plain })?;
     let matrix = args.matrix.as_deref().map(|path| tables.read_matrix(path, &plain)).transpose()?;
     let system = matrix.map(System::dense).transpose()?;
@@ -76,14 +93,13 @@ fn solve(args: &Args, output: &Path, guard: &Guard) -> Result<Option<Done>> {
     let options = args.options().reference(reference.as_ref());
     options.check()?;
 
-    let engine = args.adapter.as_deref().map_or_else(Engine::new, Engine::with_adapter)?;
+    let opened = open()?;
+    let engine: &Engine = opened.borrow();
     let solutions = match &model {
-        Some(model) => {
-            model.solve(&engine, system.as_ref(), &data, &options, args.reconstruction())
-        }
+        Some(model) => model.solve(engine, system.as_ref(), &data, &options, args.reconstruction()),
         None => system
             .unwrap_or_else(|| System::identity(data.columns()))
-            .solve(&engine, &data, &options),
+            .solve(engine, &data, &options),
     };
     let solutions = solutions.with_context(|| format!("cannot solve {}", args.input.display()))?;
     let length = solutions[0].x.len();
@@ -95,12 +111,9 @@ fn solve(args: &Args, output: &Path, guard: &Guard) -> Result<Option<Done>> {
         );
     }
 
-    let values: Vec<f64> = solutions.iter().flat_map(|solution| &solution.x).copied().collect();
     let shape = output_shape(&shape, &data, &solutions, model.as_ref());
-    let is_written =
-        guard.write(output, |safe| Array::write_with(output, &shape, &values, safe))?;
     let adapter = engine.adapter().name.clone();
-    Ok(is_written.then_some(Done { adapter, data, reference, solutions, remarks: tables.remarks }))
+    Ok(Done { adapter, data, reference, solutions, shape, remarks: tables.remarks })
 }
 
 /// `expected` is the shape of one vector, if a matrix or a model sets it.

@@ -6,9 +6,9 @@ use super::record::Done;
 use super::restore::Run;
 use super::{psf, terminal};
 use anyhow::{Context, Result};
+use denoise_image::SampleType;
 use denoise_image::io::{Plane, Saving, Shelved, Stack};
 use denoise_image::learn::Model;
-use denoise_image::{Psf, SampleType};
 use std::path::{Path, PathBuf};
 
 impl RestoreArgs {
@@ -70,12 +70,7 @@ impl Run<'_> {
         };
         let mut wrote_more = false;
         if let Some(path) = &self.args.save_psf {
-            // An image that was only denoised has a PSF of one pixel.
-            let psf = match &done.volume_psfs[..] {
-                [] => psf::as_stack(&done.psf.clone().map_or_else(|| Psf::square(1), Ok)?),
-                psfs => Stack::of_psfs(psfs)?,
-            };
-            wrote_more = write(&psf.into(), path, Saving::default())?;
+            wrote_more = write(&psf::used(done)?.into(), path, Saving::default())?;
         }
         if let Some(path) = &self.args.residual {
             let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };

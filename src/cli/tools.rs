@@ -1,6 +1,7 @@
 //! The small subcommands.
 
 use super::args::{Args, BlurArgs};
+use super::arrays::Arrays;
 use super::batch::Signals;
 use super::files::{FileArgs, read_like};
 use super::outputs::{Destination, Guard, check_quality};
@@ -53,9 +54,9 @@ pub struct CompareArgs {
 }
 
 /// Loads the PSF, and says what was done to it.
-pub fn load_psf(blur: &BlurArgs) -> Result<Option<Psf>> {
+pub fn load_psf(blur: &BlurArgs, arrays: &Arrays) -> Result<Option<Psf>> {
     ensure!(!blur.is_auto(), UsageError("--psf auto is only for restoring images".into()));
-    let (psf, of_stack) = blur.load()?;
+    let (psf, of_stack) = blur.load(arrays)?;
     ensure!(of_stack.is_none(), UsageError("a 3-D PSF is only for restoring stacks".into()));
     for note in psf.iter().flat_map(Psf::notes) {
         terminal::say(format_args!("warning: {note}"));
@@ -98,7 +99,8 @@ pub fn degrade(args: &DegradeArgs) -> Result<()> {
     let saving = args.files.saving().history("degraded for testing");
     stack.check_writable(&args.output, &saving)?;
     destination.prepare(&args.output, &guard)?;
-    let psf = load_psf(&args.blur)?.map(|psf| psf.as_stored(stack.metadata.orientation()));
+    let psf = load_psf(&args.blur, &Arrays::default())?
+        .map(|psf| psf.as_stored(stack.metadata.orientation()));
     let transfer = args.blur.transfer(&stack.metadata);
 
     let mut types = Vec::new();
@@ -135,7 +137,7 @@ pub fn degrade(args: &DegradeArgs) -> Result<()> {
 pub fn compare(args: &CompareArgs) -> Result<()> {
     Signals::catch()?;
     let (a, b) = (Stack::read(&args.a)?, Stack::read(&args.b)?.planes);
-    let (b, a) = (read_like(&args.b, &b, &a).unwrap_or(b), a.planes);
+    let (b, a) = (read_like(&Arrays::default(), &args.b, &b, &a).unwrap_or(b), a.planes);
     let judge = || {
         check_same_count(&a, &b)?;
         let mut scores = Scores::default();

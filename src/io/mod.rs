@@ -36,6 +36,7 @@ pub use format::Format;
 pub(crate) use guess::look_like_colours;
 pub use limits::{MAX_PIXELS, MAX_PLANES, MAX_TOTAL_PIXELS};
 pub use metadata::Metadata;
+pub(crate) use npy::values_from_bytes;
 pub use npy::{read_array, write_array};
 pub use reading::Reading;
 pub use saving::Saving;

@@ -8,10 +8,11 @@ use super::limits::{Tally, count};
 use super::metadata::Native;
 use super::raw::{self, Number, Storage};
 use super::{
-    Axes, AxesSource, Cause, Metadata, Saving, Shelf, Shelved, Stack, Stored, guess, write_whole,
+    Axes, AxesSource, AxisOrder, Cause, Metadata, Saving, Shelf, Shelved, Stack, Stored, guess,
+    write_whole,
 };
 use crate::raster::with_samples;
-use crate::{Result, SampleType, Samples};
+use crate::{Error, Result, SampleType, Samples};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use std::borrow::Cow;
 use std::io::{BufRead, Read, Seek, Write};
@@ -20,23 +21,36 @@ use std::path::Path;
 /// Reads a `.npy` file of real numbers or booleans: its shape, and its values in C order.
 ///
 /// # Errors
-/// [`Error::Read`](crate::Error::Read), with the cause.
+/// [`Error::Read`], with the cause.
 pub fn read_array(path: impl AsRef<Path>) -> Result<(Vec<usize>, Vec<f64>)> {
     reading(path.as_ref(), |mut file| {
         let header = Header::read(&mut file)?;
         header.check_length(&mut file)?;
-        let values = match header.read_samples(file)? {
-            Samples::F64(values) => values,
-            other => with_samples!(other, values => values.into_iter().map(f64::from).collect()),
-        };
+        let values = as_values(header.read_samples(file)?);
         Ok((header.shape, values))
     })
+}
+
+/// As [`read_array`], without a header.
+pub(crate) fn values_from_bytes(
+    dtype: &str,
+    shape: &[usize],
+    bytes: &[u8],
+) -> Result<Vec<f64>, Cause> {
+    Header::of(dtype, shape)?.read_samples(bytes).map(as_values)
+}
+
+fn as_values(samples: Samples) -> Vec<f64> {
+    match samples {
+        Samples::F64(values) => values,
+        other => with_samples!(other, values => values.into_iter().map(f64::from).collect()),
+    }
 }
 
 /// Writes a `.npy` file of 64-bit floats from values in C order, as [`write_whole`] does.
 ///
 /// # Errors
-/// [`Error::Write`](crate::Error::Write), also if the values do not fill the shape.
+/// [`Error::Write`], also if the values do not fill the shape.
 pub fn write_array(path: impl AsRef<Path>, shape: &[usize], values: &[f64]) -> Result<()> {
     write_whole(path, |file| {
         if count(shape) != values.len() {
@@ -54,6 +68,12 @@ struct Header {
 }
 
 impl Header {
+    /// For an array in C order.
+    fn of(dtype: &str, shape: &[usize]) -> Result<Self, Cause> {
+        let storage = storage_of(&DType::Plain(dtype.parse()?))?;
+        Ok(Self { shape: shape.into(), storage, order: Order::C })
+    }
+
     fn read(file: &mut Input) -> Result<Self, Cause> {
         check_brackets(file.fill_buf()?)?;
         let header = NpyHeader::from_reader(file)
@@ -163,16 +183,31 @@ pub(super) fn from_bytes(
     shape: &[usize],
     bytes: impl Read,
 ) -> Result<Stack<Shelved>, Cause> {
-    let storage = storage_of(&DType::Plain(dtype.parse()?))?;
-    Header { shape: shape.into(), storage, order: Order::C }.read_stack(bytes, &Shelf::default())
+    Header::of(dtype, shape)?.read_stack(bytes, &Shelf::default())
 }
 
-/// Also checks the limits.
-pub(super) fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
+impl Axes {
+    /// The axes of an array: as stated, or as its shape suggests before its data are looked at.
+    ///
+    /// # Errors
+    /// If the shape is no image's, or the stated axes do not fit it.
+    pub fn of_shape(shape: &[usize], stated: Option<AxisOrder>) -> Result<Self> {
+        let guessed =
+            unchecked_axes(shape).map_err(|cause| Error::InvalidImage(cause.to_string()))?;
+        stated.map_or(Ok(guessed.clone()), |order| order.rename(&guessed))
+    }
+}
+
+fn unchecked_axes(shape: &[usize]) -> Result<Axes, Cause> {
     if shape.len() < 2 {
         return Err("it has fewer than two axes, so it is a signal to solve and no image".into());
     }
-    let axes = Axes::new(guess::from_shape(shape));
+    Ok(Axes::new(guess::from_shape(shape)))
+}
+
+/// Also checks the limits.
+fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
+    let axes = unchecked_axes(shape)?;
     Tally::default().add([axes.length(X), axes.length(Y)], axes.plane_count().min(count(shape)))?;
     Ok(Axes { source: if shape.len() > 2 { AxesSource::Guessed } else { axes.source }, ..axes })
 }

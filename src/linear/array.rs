@@ -61,19 +61,29 @@ impl Array {
             }
             None => {
                 let (shape, values) = io::read_array(path)?;
-                Self {
-                    shape,
-                    values,
-                    is_text: false,
-                    heading_lines: vec![],
-                    doubtful_lines: vec![],
-                }
+                Self::of_numbers(shape, values)
             }
         };
-        if array.values.is_empty() || array.shape.is_empty() {
-            return Err(failed("it holds no vector".into()));
-        }
-        Ok(array)
+        array.unless_empty().map_err(failed)
+    }
+
+    /// From bytes in C order. `dtype` is NumPy's name, such as `<f8`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidImage`] if the numbers are not real, or there are none.
+    pub fn from_bytes(dtype: &str, shape: &[usize], bytes: &[u8]) -> Result<Self> {
+        let values = io::values_from_bytes(dtype, shape, bytes).map_err(|cause| cause.to_string());
+        let array = values.and_then(|values| Self::of_numbers(shape.into(), values).unless_empty());
+        array.map_err(Error::InvalidImage)
+    }
+
+    fn of_numbers(shape: Vec<usize>, values: Vec<f64>) -> Self {
+        Self { shape, values, is_text: false, heading_lines: vec![], doubtful_lines: vec![] }
+    }
+
+    fn unless_empty(self) -> Result<Self, String> {
+        let is_empty = self.values.is_empty() || self.shape.is_empty();
+        if is_empty { Err("it holds no vector".into()) } else { Ok(self) }
     }
 
     /// Whether it is one row or one column.

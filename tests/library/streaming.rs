@@ -28,7 +28,7 @@ fn a_file_on_disk_gives_the_bytes_of_one_in_memory() {
             .map(|name| folder.path().join(name).with_extension(extension));
         stack_of(&shape, "ZCYX", &noisy(&shape)).write(&input, &Saving::default()).unwrap();
         let reading = Reading::default().axes(axes.parse::<AxisOrder>().unwrap());
-        let saving = Saving::default().depth(SampleType::U16);
+        let saving = Saving::default().depth(SampleType::F64);
 
         let mut stack = Stack::read_as(&input, &reading).unwrap();
         let expected = engine().restore_stack(&mut stack, &options).unwrap();
@@ -86,5 +86,7 @@ fn neighbours_that_do_not_fit_are_prepared_again_from_their_originals() {
         let options = StackOptions::from(options.clone()).working_memory(planes * 16 * 16 * 4);
         restored(stack_of(&shape, "TZYX", &data), &options.planes(Planes::Together))
     });
-    assert_eq!((tight.1.planes_together, tight.0), (20, roomy.0));
+    assert_eq!(tight.1.planes_together, 20);
+    // They are calibrated on different planes.
+    assert_below(distance(&tight.0, &roomy.0), 0.05);
 }

@@ -11,8 +11,8 @@ use crate::cli::restore::Run;
 use crate::cli::storing::failure;
 use crate::cli::terminal::Bar;
 use anyhow::{Context, Result};
-use denoise_image::Engine;
-use denoise_image::io::{Shelved, Stack, Stored};
+use denoise_image::io::{Format, Shelved, Stack, Stored};
+use denoise_image::{Engine, Progress};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Mutex, RwLock};
@@ -92,7 +92,9 @@ impl Stages for Work<'_> {
         let File { input, output, .. } = &self.files[file];
         let bar = Bar::new(input, self.run.args.quiet || self.is_batch);
         let wants_page = |done: &Done| self.report.iter().any(|r| r.wants_page(file, done));
-        let outcome = self.run.solve(engine, &mut stack, output, bar, &wants_page);
+        let show = |now: Progress| bar.show(now.stage, now.fraction);
+        let outcome =
+            self.run.solve(engine, &mut stack, Format::from_path(output), &show, &wants_page);
         let outcome = outcome.with_context(|| failure(input))?;
         Ok(Some(Solved { stack, guard, outcome, adapter: engine.adapter().name.clone() }))
     }

@@ -20,6 +20,16 @@ pub struct Args {
     pub kind: Kind,
 }
 
+impl Args {
+    pub fn common(&self) -> &Common {
+        match &self.kind {
+            Kind::Subspace(SubspaceArgs { common, .. })
+            | Kind::Alpha(AlphaArgs { common, .. })
+            | Kind::Operator(OperatorArgs { common, .. }) => common,
+        }
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub enum Kind {
     /// From noisy samples alone. Use it with `--model MODEL --rule subspace`

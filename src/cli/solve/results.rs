@@ -16,10 +16,16 @@ pub struct Done {
     pub data: Matrix,
     pub reference: Option<Matrix>,
     pub solutions: Vec<Solution>,
+    /// Of all solutions as one array.
+    pub shape: Vec<usize>,
     pub remarks: Vec<Remark>,
 }
 
 impl Done {
+    pub fn values(&self) -> Vec<f64> {
+        self.solutions.iter().flat_map(|solution| &solution.x).copied().collect()
+    }
+
     /// ‖x − reference‖
     fn error(&self, index: usize) -> Option<f64> {
         Some(distance(&self.solutions[index].x, self.reference.as_ref()?.row(index)))

@@ -1,5 +1,6 @@
 //! Reading tables, and telling which of their lines were passed over.
 
+use crate::cli::arrays::Arrays;
 use crate::cli::terminal::say;
 use anyhow::{Context, Result, ensure};
 use denoise_image::Error;
@@ -13,8 +14,8 @@ const FLAGS: [[&str; 2]; 2] =
     [["state that commas are decimal marks", "--decimal-comma"], ["choose a column", "--column"]];
 
 /// What was found in the tables that were read.
-#[derive(Default)]
-pub struct Tables {
+pub struct Tables<'a> {
+    arrays: &'a Arrays,
     names_flags: bool,
     pub has_text: bool,
     pub remarks: Vec<Remark>,
@@ -25,22 +26,26 @@ pub struct Remark {
     pub message: String,
 }
 
-impl Tables {
+impl<'a> Tables<'a> {
     /// Its errors name the flags of `solve`.
-    pub fn with_flags() -> Self {
-        Self { names_flags: true, ..Self::default() }
+    pub fn with_flags(arrays: &'a Arrays) -> Self {
+        Self { arrays, names_flags: true, has_text: false, remarks: Vec::new() }
     }
 
     /// Prints the remarks on what `read` reads.
-    pub fn aloud<T>(quiet: bool, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut tables = Self::default();
+    pub fn aloud<T>(
+        arrays: &'a Arrays,
+        quiet: bool,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let mut tables = Self { names_flags: false, ..Self::with_flags(arrays) };
         let content = read(&mut tables)?;
         tables.remarks.iter().for_each(|remark| remark.say(quiet));
         Ok(content)
     }
 
     pub fn read(&mut self, path: &Path, reading: &Reading) -> Result<Array> {
-        let array = Array::read(path, reading).map_err(|error| match error {
+        let array = self.arrays.table(path, reading).map_err(|error| match error {
             Error::Read { path, cause } if self.names_flags => {
                 let add = |cause: String, [way, flag]: [&str; 2]| {
                     cause.replace(way, &format!("{way} with {flag}"))

@@ -66,12 +66,12 @@ def restore_lazily(array: Any, device: DeviceOptions, options: dict[str, Any]) -
 
 
 def _chunks(length: int, wanted: int, letter: str, cut: list[int]) -> tuple[int, ...]:
-    """Whole steps, with no last chunk shorter than the halo. Channels stay together."""
+    """Whole steps. A short rest joins the chunk before it, and channels stay together."""
     halo, step = cut
     if letter not in "TZYX":
         return (length,)
     size = -(-max(wanted, _HALOS_IN_CHUNK * halo) // step) * step
-    count = max(length - max(halo, 1), 0) // size
+    count = max(length - max(_HALOS_IN_CHUNK * halo, 1), 0) // size
     return (size,) * count + (length - count * size,)
 
 

@@ -14,6 +14,7 @@ from magicgui.widgets import (
 )
 from napari.layers import Image
 from napari.qt.threading import create_worker
+from napari.utils.notifications import show_error
 from superqt.utils import ensure_main_thread
 
 from ._engine import shared_engine
@@ -59,13 +60,14 @@ class RestoreWidget(Container):  # type: ignore[misc]
         if self._strength.value != 1:
             options["strength"] = self._strength.value
         self._set_running(is_running=True)
-        worker = create_worker(self._restore, data, options)
+        worker = create_worker(self._restore, data, options, _ignore_errors=True)
+        worker.errored.connect(lambda error: show_error(str(error)))
         worker.returned.connect(lambda result: self._add(layer, result))
         worker.finished.connect(lambda: self._set_running(is_running=False))
         worker.start()
 
     def _restore(self, data: Any, options: dict[str, Any]) -> Any:
-        """None if it was stopped. Napari shows errors and warnings itself."""
+        """None if it was stopped. Napari shows its warnings."""
         try:
             return shared_engine().restore(np.asarray(data), progress=self._step, **options)
         except _Stopped:

@@ -129,10 +129,10 @@ pub struct RestoreArgs {
     /// Multiply the automatic strength by F, and that of chroma by G [default: 1, and G as F]
     #[arg(long, help_heading = "Method", conflicts_with = "alpha", value_name = "F[,G]")]
     #[arg(value_parser = parse_factors, allow_negative_numbers = true)]
-    strength: Option<[f64; 2]>,
+    pub strength: Option<[f64; 2]>,
     /// Put this share, from 0 to 1, of the removed luma noise back
     #[arg(long, help_heading = "Method", value_name = "SHARE", allow_negative_numbers = true)]
-    grain: Option<f64>,
+    pub grain: Option<f64>,
     /// What becomes of hot, cold and impulse pixels
     #[arg(long, help_heading = "Method", value_name = "O", value_enum, default_value_t)]
     outliers: Outliers,
@@ -175,10 +175,10 @@ pub struct RestoreArgs {
 
     /// Keep every sample at or above zero
     #[arg(long, help_heading = "Expert")]
-    nonnegative: bool,
+    pub nonnegative: bool,
     /// Where l1 and elastic-net expect few coefficients [default: wavelet]
     #[arg(long, help_heading = "Expert")]
-    basis: Option<Basis>,
+    pub basis: Option<Basis>,
     /// The elastic net's ε, for samples divided by their median deviation [default: 0.001]
     #[arg(long, help_heading = "Expert", value_name = "E", allow_negative_numbers = true)]
     epsilon: Option<f64>,

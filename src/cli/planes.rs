@@ -2,20 +2,17 @@
 
 use super::quality::Scores;
 use super::record::Done;
-use super::report::{Exhibit, Subject};
+use super::report::Exhibits;
 use super::restore::Run;
 use anyhow::{Context, Result};
 use denoise_image::io::{Plane, Shelved};
 use denoise_image::{Engine, PlaneJob, Restored};
 
-/// A report shows one plane of each of a file's first series.
-const SHOWN_SERIES: usize = 4;
-
 pub struct Outcome {
     pub done: Done,
     /// If the options ask for them.
     pub residuals: Vec<Plane<Shelved>>,
-    pub exhibits: Vec<Exhibit>,
+    pub exhibits: Exhibits,
 }
 
 /// Goes along with the library from plane to plane.
@@ -25,12 +22,12 @@ pub struct Watcher<'a> {
     pub wants_page: &'a dyn Fn(&Done) -> bool,
     pub done: Done,
     pub scores: Scores,
-    pub exhibits: Vec<Exhibit>,
+    pub exhibits: Exhibits,
 }
 
 impl Watcher<'_> {
     pub fn restore(&mut self, engine: &mut Engine, job: &PlaneJob) -> Result<Restored> {
-        let &PlaneJob { image: noisy, index, series, reference, mask, metadata, .. } = job;
+        let &PlaneJob { image: noisy, index, reference, .. } = job;
         let is_stack = job.progress[1] > 1;
         let restored = match self.solve(engine, job) {
             result if is_stack => result.with_context(|| format!("plane {index}"))?,
@@ -43,20 +40,9 @@ impl Watcher<'_> {
         if self.done.psf.is_none() {
             (self.done.psf, self.done.star_widths) = (restored.psf.clone(), restored.star_widths);
         }
-        let is_shown = job.is_middle && series < SHOWN_SERIES;
-        if is_shown && (!self.exhibits.is_empty() || (self.wants_page)(&self.done)) {
-            let is_mosaic = job.options.is_mosaic();
-            let subject = Subject {
-                noisy,
-                restored: &restored,
-                reference,
-                mask,
-                metadata,
-                is_mosaic,
-                is_joint: job.is_joint(),
-            };
-            let title = is_stack.then(|| format!("Series {series}, plane {index}"));
-            self.exhibits.push(Exhibit::new(engine, self.run, &subject, title)?);
+        if self.run.args.report.is_some() {
+            let wants_page = || (self.wants_page)(&self.done);
+            self.exhibits.add(engine, self.run, job, &restored, wants_page)?;
         }
         Ok(restored)
     }

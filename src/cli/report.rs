@@ -1,17 +1,27 @@
 //! `--report`: a page for one file, or an index with pages for a batch.
 
+mod course;
 mod exhibit;
+mod exhibits;
+mod methods;
+mod papers;
 mod picture;
 mod plot;
-mod trials;
+mod rules;
+mod sides;
+mod strengths;
+mod subject;
+mod ticks;
+mod tone;
 
-pub use exhibit::{Exhibit, Subject};
+pub use exhibits::Exhibits;
 
 use super::UsageError;
 use super::batch::fingerprint;
 use super::outputs::{Destination, Guard};
 use super::record::{Done, Record};
-use super::terminal::{how, rounded};
+use super::terminal::Series;
+use super::terminal::words::{approach, choice};
 use anyhow::{Context, Result, ensure};
 use denoise_image::ChannelReport;
 use serde::Serialize;
@@ -50,8 +60,9 @@ struct Row {
     status: &'static str,
     input: String,
     notes: Vec<String>,
-    sigma: String,
-    alpha: String,
+    /// For each series, as is `alpha`.
+    sigma: Vec<String>,
+    alpha: Vec<String>,
     link: Option<String>,
     thumbnail: Option<String>,
 }
@@ -83,7 +94,7 @@ impl Report {
     }
 
     /// `shown` is for a file that was restored, with the guard of its output.
-    pub fn add(&self, file: usize, record: &Record, shown: Option<(Vec<Exhibit>, Guard)>) {
+    pub fn add(&self, file: usize, record: &Record, shown: Option<(Exhibits, Guard)>) {
         let (exhibits, guard) = shown.unzip();
         let exhibits = exhibits.unwrap_or_default();
         let name =
@@ -91,7 +102,7 @@ impl Report {
         let page = self.pages.as_ref().map_or(self.path.clone(), |folder| folder.join(&name));
         let done = record.done();
         let has_page = match done.zip(guard) {
-            Some((done, guard)) if !exhibits.is_empty() => {
+            Some((done, guard)) if exhibits.thumbnail().is_some() => {
                 write_page(&page, &guard.renewing(), record, done, &exhibits)
                     .map_err(|error| *self.fault.lock().unwrap() = Some(error))
                     .is_ok()
@@ -108,9 +119,9 @@ impl Report {
             Ok(Some(_)) => (2, "ok"),
             Ok(None) => (3, "skipped"),
         };
-        let each = |field: fn(&ChannelReport) -> f64| {
-            let channels = done.iter().flat_map(|done| &done.channels);
-            channels.map(|(_, channel)| rounded(field(channel))).collect::<Vec<_>>().join(", ")
+        let all_series = done.map(Series::all).unwrap_or_default();
+        let each = |quantity: fn(&ChannelReport) -> f64, digits| {
+            all_series.iter().map(|series| series.values(quantity, digits)).collect()
         };
         let warnings = record.warnings().iter().map(|warning| warning.message.clone());
         let folder = self.pages.as_deref().and_then(Path::file_name).filter(|_| has_page);
@@ -119,10 +130,10 @@ impl Report {
             status,
             input: record.input.display().to_string(),
             notes: record.error().into_iter().chain(warnings).collect(),
-            sigma: each(|channel| channel.sigma),
-            alpha: each(|channel| channel.alpha),
+            sigma: each(|channel| channel.sigma, 3),
+            alpha: each(|channel| channel.alpha, 4),
             link: folder.map(|folder| format!("{}/{name}", url_part(folder.as_encoded_bytes()))),
-            thumbnail: exhibits.first().map(|exhibit| exhibit.thumbnail.clone()),
+            thumbnail: exhibits.thumbnail().map(Into::into),
         });
     }
 
@@ -148,18 +159,20 @@ fn write_page(
     guard: &Guard,
     record: &Record,
     done: &Done,
-    exhibits: &[Exhibit],
+    exhibits: &Exhibits,
 ) -> Result<()> {
     Destination::Folder(path).prepare(path, guard)?;
     let content = json!({
         "output": record.output.to_string_lossy(),
         "adapter": record.adapter,
-        "method": how(done),
-        "planes": done.planes,
-        "flux": done.flux_ratio.is_finite().then(|| format!("{:.4}", done.flux_ratio)),
+        "method": approach(done),
+        "choice": done.has_prior().then(|| choice(done)),
+        "flux": done.flux_ratio.is_finite().then(|| format!("{:.2}", 100.0 * done.flux_ratio)),
         "quality": done.quality.as_ref().map(ToString::to_string),
         "warnings": done.warnings,
-        "exhibits": exhibits,
+        "series": exhibits.sections(done)?,
+        "unshown": exhibits.unshown(done),
+        "methods": exhibits.methods(done),
         "script": include_str!("report/page.js"),
     });
     write(path, guard, &record.input.to_string_lossy(), include_str!("report/page.html"), content)
@@ -176,6 +189,10 @@ fn write(
     let mut templates = TinyTemplate::new();
     templates.add_template("frame", include_str!("report/frame.html"))?;
     templates.add_template("body", body)?;
+    templates.add_template("picture", include_str!("report/picture.html").trim_end())?;
+    templates.add_template("stretch", include_str!("report/stretch.html"))?;
+    templates.add_template("side", include_str!("report/side.html"))?;
+    templates.add_template("course", include_str!("report/course.html"))?;
     let values =
         json!({"title": title, "style": include_str!("report/style.css"), "content": content});
     let html = templates.render("frame", &values).context("cannot lay out the report")?;

@@ -297,6 +297,12 @@ impl<'a> Options<'a> {
         self.mosaic().is_some()
     }
 
+    /// For the report: whether a stack has added neighbouring planes, and whether side views.
+    #[doc(hidden)]
+    pub fn help_from_stack(&self) -> [bool; 2] {
+        [self.neighbours.is_some(), self.side_estimate.is_some()]
+    }
+
     pub(super) fn mosaic(&self) -> Option<&Cfa> {
         self.cfa.as_ref().filter(|cfa| cfa.is_mosaic())
     }

@@ -15,6 +15,10 @@ fn the_sample_comes_out_clean_with_no_options() {
     for part in [&adapter.name, "σ ", "α ", " s on "] {
         assert!(outcome.stderr.contains(part), "{}", outcome.stderr);
     }
+    // The weights of the mix are left to the JSON.
+    assert!(
+        outcome.stderr.contains("method: a trained network") && !outcome.stderr.contains("dct")
+    );
     let is_software = adapter.kind == denoise_image::AdapterKind::Software;
     assert_eq!(outcome.stderr.matches("no GPU was found").count(), usize::from(is_software));
     assert_eq!(outcome.stdout, "");

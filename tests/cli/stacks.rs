@@ -196,7 +196,9 @@ fn the_summary_says_how_a_file_was_understood() {
     folder.write("a.npy", npy_file("<f4", false, "(40, 48, 3)", &bytes));
     let outcome = folder.succeed("a.npy --axes YXC --voxel 1,0.5,0.5 --prior tv --json");
     assert!(outcome.stderr.contains("axes YXC, as stated"), "{}", outcome.stderr);
-    assert!(outcome.stderr.contains("720 pixel(s) are missing, and unchanged, the value -9999"));
+    assert!(
+        outcome.stderr.contains("720 pixels taken as missing, and left unchanged: the value -9999")
+    );
     assert_eq!(outcome.json()[0]["voxel"][2], 0.5);
     folder.fail("a.npy --axes YX --force", 1, "40");
 

@@ -1,165 +1,169 @@
 //! All that a page shows of one plane.
 
-use super::picture::{Range, Window};
+use super::picture::{Window, colours, upright};
 use super::plot;
-use super::trials::{self, Curve, Step, Trials};
-use crate::cli::psf::describe;
-use crate::cli::restore::Run;
-use crate::cli::terminal::{rounded, shares, star_widths};
+use super::rules::Curve;
+use super::strengths::Strip;
+use super::subject::{Subject, VIEW};
+use super::tone::{Picture, Stretch, Tone};
+use crate::cli::psf::{describe, describe_volume};
+use crate::cli::terminal::words::{noise_traits, number, star_widths, to_digits};
 use anyhow::Result;
-use denoise_image::io::Metadata;
-use denoise_image::{ChannelReport, Engine, Image, Psf, Restored, SampleType, add_blur};
+use denoise_image::{
+    ChannelReport, Engine, Image, Layout, Mix, Psf, Restored, SampleType, Shape, VolumePsf,
+    add_blur,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// The most that a page shows of a picture, pixel for pixel.
-const VIEW: [usize; 2] = [1600, 1200];
 const THUMBNAIL_SIDE: usize = 64;
 const DESCRIPTION_CHARS: usize = 400;
 
-/// A plane that has been restored. The mask is as displayed.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub noisy: &'a Image,
-    pub restored: &'a Restored,
-    pub reference: Option<&'a Image>,
-    pub mask: Option<&'a Image>,
-    pub metadata: &'a Metadata,
-    pub is_mosaic: bool,
-    /// Whether other planes had a part in its result.
-    pub is_joint: bool,
-}
-
-/// Pictures are `data:` addresses, and plots are SVG.
-#[derive(Default, Serialize)]
+/// Finished pictures are `data:` addresses, and plots are SVG.
+#[derive(Serialize)]
 pub struct Exhibit {
-    title: Option<String>,
     facts: String,
     description: Option<String>,
-    before: String,
-    after: String,
-    /// A learned operator's input and result may differ in size.
-    is_alike: bool,
+    tone: String,
+    /// `None` if a learned operator has made a result of another shape. Then there is `unlike`.
+    before: Option<Picture>,
+    unlike: Option<String>,
+    after: Picture,
     removed: Option<Value>,
     psf: Option<Value>,
     channels: Vec<Value>,
+    has_mix: bool,
     noise_plot: Option<String>,
+    strip: Strip,
     curves: Vec<Curve>,
-    strip: Vec<Step>,
-    /// The size of the part on which the trials ran, if that is not the whole.
+    /// The size of the part on which other rules ran, if that is not the whole.
     crop: Option<String>,
     #[serde(skip)]
     pub thumbnail: String,
 }
 
 impl Exhibit {
-    pub fn new(
-        engine: &mut Engine,
-        run: &Run,
-        subject: &Subject,
-        title: Option<String>,
-    ) -> Result<Self> {
-        let Subject { noisy, restored, metadata, .. } = *subject;
-        let view = |image: &Image| {
-            let turned = metadata.orientation().map(|_| metadata.upright(image.clone()));
-            let turned = turned.as_ref().unwrap_or(image);
-            Window::middle(turned, VIEW).cut(turned)
-        };
-        let (before, after) = (view(noisy)?, view(&restored.image)?);
-        let is_alike = noisy.shape() == restored.image.shape();
-        let range = Range::of(&after);
-        let whole = Window::middle(&after, VIEW);
-        let step = whole.size[0].max(whole.size[1]).div_ceil(THUMBNAIL_SIDE);
+    pub fn new(engine: &mut Engine, subject: &Subject) -> Result<Self> {
+        let (noisy, restored) = (subject.job.image, subject.restored);
+        let (before, after) = (view(subject, noisy)?, view(subject, &restored.image)?);
+        let (is_alike, ignored) = (noisy.shape() == restored.image.shape(), not_data(restored));
+        let tone = Tone::of(&[if is_alike { &before } else { &after }], &[&after], &ignored);
+        let unlike = || Tone::of(&[&before], &[&before], &[]).stretch().show(&before);
+        let Shape { width, height, .. } = after.shape();
+        let thumbnail =
+            Window::whole(&after).thinned(&after, width.max(height).div_ceil(THUMBNAIL_SIDE))?;
 
         let mut facts = format!("{}, {}", noisy.shape(), noisy.sample_type());
         if before.shape().pixels() < noisy.shape().pixels() {
-            facts += &format!(". Shown: the middle {}×{}", whole.size[0], whole.size[1]);
+            facts += &format!(". Shown: the middle {width}×{height}");
         }
-        if after.sample_type() != SampleType::U8 {
-            facts += &format!(". Black is {:.4e}, and white is {:.4e}", range.0[0], range.0[1]);
-        }
-        let own = restored.rule.map(|rule| Curve::new(rule, &restored.channels, restored));
-        let mut exhibit = Self {
-            title,
+        let description = subject.job.metadata.description();
+        let crop = subject.crop()?;
+        let crop_size = crop.as_ref().filter(|crop| !crop.is_whole).map(|crop| crop.window.size);
+        Ok(Self {
             facts,
-            description: metadata
-                .description()
-                .map(|d| d.chars().take(DESCRIPTION_CHARS).collect()),
-            before: if is_alike { range } else { Range::of(&before) }.show(&before)?,
-            after: range.show(&after)?,
-            thumbnail: range.show(&whole.thinned(&after, step)?)?,
-            is_alike,
-            removed: (is_alike && !(subject.is_joint && run.stack_psf.is_some()))
-                .then(|| removed(run, subject, &before, &after))
-                .transpose()?,
+            description: description.map(|text| text.chars().take(DESCRIPTION_CHARS).collect()),
+            tone: tone.to_json()?,
+            before: is_alike.then(|| tone.picture(&before, "The input")).transpose()?,
+            unlike: (!is_alike).then(unlike).transpose()?,
+            after: tone.picture(&after, "The result")?,
+            removed: is_alike.then(|| removed(subject, &before, &after)).transpose()?,
             psf: restored.psf.as_ref().map(|psf| blur(psf, restored)).transpose()?,
             channels: restored.channels.iter().map(row).collect(),
-            noise_plot: plot::noise(&restored.channels)?,
-            curves: Vec::from_iter(own.transpose()?.flatten()),
-            ..Self::default()
-        };
-        // A model may bring its own problem, which the options do not describe. A crop would
-        // shift a mosaic's pattern, and lacks the other planes.
-        if run.model.is_none() && !subject.is_mosaic && !subject.is_joint {
-            let window = Window::busiest(&after, trials::side(restored.psf.as_ref()));
-            let reference = subject.reference.map(|clean| window.cut(&view(clean)?)).transpose()?;
-            let mask = subject.mask.map(|mask| window.cut(&Window::middle(mask, VIEW).cut(mask)?));
-            let (part, mask) = (window.cut(&before)?, mask.transpose()?);
-            let crop = Subject {
-                noisy: &part,
-                reference: reference.as_ref(),
-                mask: mask.as_ref(),
-                ..*subject
-            };
-            let trials =
-                Trials { crop: &crop, is_whole: part.shape().pixels() == noisy.shape().pixels() };
-            exhibit.strip = trials.strip(engine, run, &window.cut(&after)?, range)?;
-            exhibit.curves.extend(trials.curves(engine, run)?);
-            exhibit.crop =
-                (!trials.is_whole).then(|| format!("{}×{}", window.size[0], window.size[1]));
-        }
-        Ok(exhibit)
+            has_mix: restored.channels.iter().any(|channel| channel.mix.is_some()),
+            noise_plot: plot::noise(&restored.channels, colours(&after).fold(f64::MIN, f64::max))?,
+            strip: Strip::new(engine, subject, crop.as_ref(), tone)?,
+            curves: Curve::all(engine, subject, crop.as_ref())?,
+            crop: crop_size.map(|[width, height]| format!("{width}×{height}")),
+            thumbnail: tone.stretch().show(&thumbnail)?,
+        })
     }
 }
 
+/// The values that stand for missing or transparent pixels in this plane's pictures.
+pub fn not_data(Restored { missing, image, .. }: &Restored) -> Vec<f64> {
+    let transparent = image.shape().layout.has_alpha().then_some(0.0);
+    missing
+        .values
+        .iter()
+        .chain(missing.padding.iter().flatten())
+        .copied()
+        .chain(transparent)
+        .collect()
+}
+
+fn view(subject: &Subject, image: &Image) -> Result<Image> {
+    let turned = upright(image, subject.job.metadata);
+    Window::middle(&turned, VIEW).cut(&turned)
+}
+
 /// y − Ax. It is found here, since asking the engine for it could change the result's rounding.
-fn removed(run: &Run, subject: &Subject, before: &Image, after: &Image) -> Result<Value> {
-    let blurred = subject.restored.psf.as_ref().map(|psf| {
-        let transfer = run.args.blur.transfer(subject.metadata);
-        let light = add_blur(&transfer.decode(after), psf, run.args.blur.border);
-        transfer.encode(&light, before.sample_type())
-    });
-    let differences = before.values().zip(blurred.as_ref().unwrap_or(after).values());
-    let rest =
-        Image::from_values(before.shape(), SampleType::F64, differences.map(|(y, fit)| y - fit))?;
-    let range = Range::around_zero(&rest);
+fn removed(subject: &Subject, before: &Image, after: &Image) -> Result<Value> {
+    let Subject { run, job, restored, .. } = *subject;
+    let is_deconvolved = job.is_joint() && run.stack_psf.is_some();
+    let rest = match &restored.residual {
+        Some(residual) if is_deconvolved => view(subject, residual)?,
+        None if is_deconvolved => return Ok(json!({"picture": null})),
+        _ => {
+            let blurred = restored.psf.as_ref().map(|psf| {
+                let transfer = run.args.blur.transfer(job.metadata);
+                let light = add_blur(&transfer.decode(after), psf, run.args.blur.border);
+                transfer.encode(&light, before.sample_type())
+            });
+            let pairs = before.values().zip(blurred.as_ref().unwrap_or(after).values());
+            Image::from_values(before.shape(), SampleType::F64, pairs.map(|(y, fit)| y - fit))?
+        }
+    };
+    let stretch = Stretch::around_zero(&rest);
+    Ok(json!({
+        "picture": stretch.show(&rest)?,
+        "reach": number(stretch.white),
+        "is_blurred": is_deconvolved || restored.psf.is_some(),
+    }))
+}
+
+fn blur(psf: &Psf, restored: &Restored) -> Result<Value> {
+    let pictures = [kernel(psf.size(), psf.taps().iter().copied())?];
     Ok(
-        json!({"picture": range.show(&rest)?, "reach": rounded(range.0[1]), "is_blurred": blurred.is_some()}),
+        json!({"pictures": pictures, "facts": describe(psf), "stars": restored.star_widths.map(star_widths)}),
     )
 }
 
-/// The root of the PSF is shown, so that its wings can be seen.
-fn blur(psf: &Psf, restored: &Restored) -> Result<Value> {
-    let roots: Vec<_> = psf.taps().iter().map(|tap| tap.max(0.0).sqrt()).collect();
-    let range = Range([0.0, roots.iter().copied().fold(0.0, f64::max)]);
-    let picture =
-        range.show(&Image::from_values(psf.to_image().shape(), SampleType::F64, roots)?)?;
-    Ok(
-        json!({"picture": picture, "facts": describe(psf), "stars": restored.star_widths.map(star_widths)}),
-    )
+/// Its cuts through the middle, from above and from the side.
+pub fn volume_blur(psf: &VolumePsf) -> Result<Value> {
+    let ([depth, height, width], taps) = (psf.size(), psf.taps());
+    let slice = |z: usize| &taps[z * height * width..][..height * width];
+    let rows = (0..depth).flat_map(|z| &slice(z)[height / 2 * width..][..width]);
+    let pictures = [
+        kernel([width, height], slice(depth / 2).iter().copied())?,
+        kernel([width, depth], rows.copied())?,
+    ];
+    let facts = format!("{}. It is cut across, and along z", describe_volume(psf));
+    Ok(json!({"pictures": pictures, "facts": facts, "stars": null}))
+}
+
+/// The root of the taps is shown, so that the wings can be seen.
+fn kernel([width, height]: [usize; 2], taps: impl Iterator<Item = f64>) -> Result<String> {
+    let roots: Vec<_> = taps.map(|tap| tap.max(0.0).sqrt()).collect();
+    let stretch = Stretch::linear(0.0, roots.iter().copied().fold(0.0, f64::max));
+    stretch.show(&Image::from_values(
+        Shape::new(width, height, Layout::Grey),
+        SampleType::F64,
+        roots,
+    )?)
 }
 
 fn row(channel: &ChannelReport) -> Value {
-    let [across, down] = channel.noise.correlation;
+    let shares = |Mix { dct, groups, smoothed_groups, tv, network, .. }| {
+        format!(
+            "network {network:.2}, dct {dct:.2}, groups {groups:.2}, smoothed groups {smoothed_groups:.2}, tv {tv:.2}"
+        )
+    };
     json!({
         "name": channel.name,
-        "sigma": rounded(channel.sigma),
-        "level": if channel.noise.levels.len() > 1 { "varies with brightness" } else { "even" },
-        "correlation": match [across, down] {
-            [0.0, 0.0] => "none".into(),
-            _ => format!("{across:.2} across, {down:.2} down"),
-        },
-        "alpha": rounded(channel.alpha),
-        "mix": channel.mix.map_or("none".into(), shares),
+        "sigma": number(channel.sigma),
+        "traits": noise_traits(&channel.noise),
+        "alpha": to_digits(channel.alpha, 4),
+        "mix": channel.mix.map(shares),
     })
 }

@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use denoise_image::{Image, SampleType, Shape};
+use denoise_image::io::Metadata;
+use denoise_image::{Image, Shape};
 use png::ColorType;
-
-/// Samples from which a display range is found.
-const SAMPLED: usize = 1 << 16;
+use std::borrow::Cow;
 
 /// A rectangle of pixels.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +15,10 @@ pub struct Window {
 }
 
 impl Window {
+    pub fn whole(image: &Image) -> Self {
+        Self::middle(image, [usize::MAX; 2])
+    }
+
     /// The middle of `image`, up to this size.
     pub fn middle(image: &Image, most: [usize; 2]) -> Self {
         let whole = [image.shape().width, image.shape().height];
@@ -45,6 +48,33 @@ impl Window {
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a first window").1
     }
 
+    /// A window of this size with the same middle, as far as that keeps it inside `image`.
+    pub fn resized(self, side: usize, image: &Image) -> Self {
+        let whole = [image.shape().width, image.shape().height];
+        let size = whole.map(|length| length.min(side));
+        let start = |axis: usize| {
+            let middle = self.corner[axis] + self.size[axis] / 2;
+            middle.saturating_sub(size[axis] / 2).min(whole[axis] - size[axis])
+        };
+        Self { corner: [0, 1].map(start), size }
+    }
+
+    /// Grown up and to the left, until its corner lies on a grid of this pitch.
+    pub fn aligned(self, pitch: usize) -> Self {
+        let size = [0, 1].map(|axis| self.size[axis] + self.corner[axis] % pitch);
+        Self { corner: self.corner.map(|start| start / pitch * pitch), size }
+    }
+
+    /// The same pixels, counted from the corner of a window that holds them.
+    pub fn within(self, outer: Self) -> Self {
+        Self { corner: [0, 1].map(|axis| self.corner[axis] - outer.corner[axis]), ..self }
+    }
+
+    /// Undoes [`Window::within`].
+    pub fn out_of(self, outer: Self) -> Self {
+        Self { corner: [0, 1].map(|axis| self.corner[axis] + outer.corner[axis]), ..self }
+    }
+
     pub fn cut(self, image: &Image) -> Result<Image> {
         self.thinned(image, 1)
     }
@@ -68,58 +98,28 @@ impl Window {
     }
 }
 
-/// The values that are shown as black and as white.
-#[derive(Clone, Copy)]
-pub struct Range(pub [f64; 2]);
-
-impl Range {
-    /// Eight bits are shown as they are. Other types are stretched, up to their rarest values.
-    pub fn of(image: &Image) -> Self {
-        if image.sample_type() == SampleType::U8 {
-            return Self([0.0, 255.0]);
-        }
-        Self(quantiles(image, 0.001))
-    }
-
-    /// With zero as middle grey.
-    pub fn around_zero(image: &Image) -> Self {
-        let [low, high] = quantiles(image, 0.002);
-        let reach = Some(high.max(-low)).filter(|&reach| reach > 0.0).unwrap_or(1.0);
-        Self([-reach, reach])
-    }
-
-    /// As a `data:` address. Alpha is left out, and missing values are black.
-    pub fn show(self, image: &Image) -> Result<String> {
-        let (Self([black, white]), Shape { width, height, layout, .. }) = (self, image.shape());
-        let level = |value: f64| (255.0 * (value - black) / (white - black)).round() as u8;
-        let mut bytes = Vec::new();
-        let mut encoder = png::Encoder::new(&mut bytes, width.try_into()?, height.try_into()?);
-        encoder.set_color(if layout.colours() == 1 {
-            ColorType::Grayscale
-        } else {
-            ColorType::Rgb
-        });
-        encoder.set_compression(png::Compression::Fast);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&colours(image).map(level).collect::<Vec<_>>())?;
-        writer.finish()?;
-        Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(bytes)))
+pub fn upright<'a>(image: &'a Image, metadata: &Metadata) -> Cow<'a, Image> {
+    match metadata.orientation() {
+        Some(_) => Cow::Owned(metadata.upright(image.clone())),
+        None => Cow::Borrowed(image),
     }
 }
 
-fn colours(image: &Image) -> impl Iterator<Item = f64> {
+/// The samples, without alpha.
+pub fn colours(image: &Image) -> impl Iterator<Item = f64> {
     let layout = image.shape().layout;
     let channels = (0..layout.channels()).cycle();
     image.values().zip(channels).filter(move |pair| pair.1 < layout.colours()).map(|pair| pair.0)
 }
 
-/// The values that leave `share` of the finite ones below, and above.
-fn quantiles(image: &Image, share: f64) -> [f64; 2] {
-    // Neither 2 nor 3 divides the step, so it meets every channel.
-    let step = image.values().len() / SAMPLED / 6 * 6 + 1;
-    let mut values: Vec<_> = colours(image).step_by(step).filter(|v| v.is_finite()).collect();
-    values.sort_by(f64::total_cmp);
-    let Some(last) = values.len().checked_sub(1) else { return [0.0, 1.0] };
-    let ends = |cut: usize| [values[cut], values[last - cut]];
-    Some(ends((share * last as f64) as usize)).filter(|[low, high]| low < high).unwrap_or(ends(0))
+/// A `data:` address for one level for each of the [`colours`] of this shape.
+pub fn address(Shape { width, height, layout, .. }: Shape, levels: &[u8]) -> Result<String> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width.try_into()?, height.try_into()?);
+    encoder.set_color(if layout.colours() == 1 { ColorType::Grayscale } else { ColorType::Rgb });
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(levels)?;
+    writer.finish()?;
+    Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(bytes)))
 }

@@ -7,6 +7,7 @@ mod methods;
 mod papers;
 mod picture;
 mod plot;
+mod recipe;
 mod rules;
 mod sides;
 mod strengths;

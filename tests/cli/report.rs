@@ -152,7 +152,7 @@ fn what_is_under_zero_alpha_shows_in_no_picture() {
 #[test]
 fn the_option_under_a_crop_gives_that_picture_in_the_whole() {
     let (folder, at) = (Folder::new(), sampler(&asset("coins.png")));
-    let clean = draw((380, 32), Layout::Grey, SampleType::U8, |x, y, c| at(x % 300, y + 40, c));
+    let clean = draw((320, 20), Layout::Grey, SampleType::U8, |x, y, c| at(x % 300, y + 40, c));
     folder.save("wide.png", &add_noise(&clean, 15.0, 1).unwrap());
     folder.succeed("wide.png --prior dct --strength 0.8 --report page.html");
     let html = text(&folder, "page.html");
@@ -163,11 +163,11 @@ fn the_option_under_a_crop_gives_that_picture_in_the_whole() {
     let (shown, whole) =
         (sampler(&pictures(&folder, &html)[5]), sampler(&folder.image("weaker.png")));
     let is_at = |left: usize| {
-        (0..176 * 32)
+        (0..176 * 20)
             .map(|i| (i % 176, i / 176))
             .all(|(x, y)| (shown(x, y, 0) - whole(left + x, y, 0)).abs() <= 1.0)
     };
-    assert!((0..=380 - 176).any(is_at));
+    assert!((0..=320 - 176).any(is_at));
 }
 
 #[test]

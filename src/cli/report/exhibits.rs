@@ -2,7 +2,8 @@
 
 use super::course::Course;
 use super::exhibit::{Exhibit, volume_blur};
-use super::methods::Recipe;
+use super::methods::Methods;
+use super::recipe::Recipe;
 use super::subject::Subject;
 use crate::cli::record::Done;
 use crate::cli::restore::Run;
@@ -105,8 +106,8 @@ impl Exhibits {
         (count > SHOWN_SERIES).then(|| format!("This page ends with {last} of {count}."))
     }
 
-    pub fn methods(&self, done: &Done) -> Option<Value> {
-        self.recipe.as_ref().map(|recipe| json!(recipe.methods(done)))
+    pub fn methods(&self, done: &Done) -> Option<Methods> {
+        self.recipe.as_ref().map(|recipe| Methods::new(recipe, done))
     }
 }
 

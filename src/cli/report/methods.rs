@@ -1,42 +1,18 @@
 //! A paragraph for a paper: what was done to this file, with references.
 
 use super::papers::*;
+use super::recipe::Recipe;
 use crate::cli::psf::describe_volume;
 use crate::cli::record::Done;
-use crate::cli::restore::Run;
 use crate::cli::terminal::Series;
 use crate::cli::terminal::words::{
     counted, extent, listed, noise_by_brightness, series_name, to_digits,
 };
-use denoise_image::{
-    Basis, Border, ChannelReport, Noise, NoiseReport, Objective, PlaneJob, Prior, PsfOrigin, Rule,
-    StackPsf, Transfer, name_of,
-};
+use denoise_image::{Border, ChannelReport, Noise, NoiseReport, Prior, PsfOrigin, Rule, name_of};
 use serde::Serialize;
 
 /// With more series than this, only the extent of a quantity is given.
 const MOST_LISTED: usize = 4;
-
-/// What the options and the planes tell, beyond [`Done`].
-pub struct Recipe {
-    noise: Noise,
-    factors: Option<[f64; 2]>,
-    grain: f64,
-    border: Border,
-    is_nonnegative: bool,
-    is_on_wavelets: bool,
-    is_shared: bool,
-    is_srgb: bool,
-    has_mask: bool,
-    /// The shape that `--psf` names, such as `gaussian:1.6`.
-    shape: Option<String>,
-    /// The microscope, without what differs between its channels.
-    objective: Option<Objective>,
-    /// Whether any plane had these.
-    has_neighbours: bool,
-    has_side_views: bool,
-    has_volume: bool,
-}
 
 #[derive(Default, Serialize)]
 pub struct Methods {
@@ -44,41 +20,9 @@ pub struct Methods {
     references: Vec<&'static str>,
 }
 
-impl Recipe {
-    pub fn new(run: &Run, job: &PlaneJob) -> Self {
-        let args = run.args;
-        let shape = args.blur.psf.as_ref().filter(|source| run.psf.is_some() && !source.exists());
-        let objective = match run.stack_psf {
-            Some(StackPsf::Objective(own)) => Some(own.or(job.metadata.objective(0))),
-            _ => None,
-        };
-        Self {
-            noise: args.noise(),
-            factors: args.strength,
-            grain: args.grain.unwrap_or(0.0),
-            border: args.blur.border,
-            is_nonnegative: args.nonnegative,
-            is_on_wavelets: args.basis.unwrap_or_default() == Basis::Wavelet,
-            is_shared: run.shared.is_some(),
-            is_srgb: args.blur.transfer(job.metadata) == Transfer::Srgb,
-            has_mask: job.mask.is_some(),
-            shape: shape.map(|shape| shape.display().to_string()),
-            objective,
-            has_neighbours: false,
-            has_side_views: false,
-            has_volume: false,
-        }
-    }
-
-    pub fn note(&mut self, job: &PlaneJob) {
-        let [neighbours, side_views] = job.options.help_from_stack();
-        self.has_neighbours |= neighbours;
-        self.has_side_views |= side_views;
-        self.has_volume |= job.is_joint() && !neighbours && !side_views;
-    }
-
-    pub fn methods(&self, done: &Done) -> Methods {
-        let mut writer = Writer { recipe: self, done, methods: Methods::default() };
+impl Methods {
+    pub fn new(recipe: &Recipe, done: &Done) -> Self {
+        let mut writer = Writer { recipe, done, methods: Self::default() };
         writer.write();
         writer.methods.references.sort_unstable();
         writer.methods
@@ -442,7 +386,6 @@ impl Writer<'_> {
             Rule::APriori => ("a power of the noise level", &[FILTERS]),
             Rule::Subspace => ("the distance to a proxy of the clean data", &[SUBSPACE]),
             Rule::Oracle => ("the distance to a clean reference", &[]),
-            _ => ("an automatic rule", &[]),
         }
     }
 }

@@ -91,7 +91,7 @@ impl Exhibits {
                 .filter(|_| done.volume_psfs.len() == self.series_count);
             let mut section = json!(exhibit);
             section["title"] = json!((self.series_count > 1).then(|| series_name(done, number)));
-            section["place"] = json!(Some(place).filter(|_| series.planes_seen > 1));
+            section["place"] = json!((series.planes_seen > 1).then_some(place));
             section["courses"] = courses.collect::<Result<_>>()?;
             if let Some(psf) = volume_psf {
                 section["psf"] = volume_blur(psf)?;

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod normal_form;
+
 use super::UsageError;
 use super::arrays::Arrays;
 use super::batch::BatchArgs;
@@ -62,7 +64,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct RestoreArgs {
-    /// PNG, JPEG, TIFF, FITS, NPY, WebP, BMP or OpenEXR files, or folders with such files
+    /// PNG, JPEG, TIFF, FITS, NPY, Zarr, MRC, NIfTI, WebP, BMP or OpenEXR files, or folders with such files
     #[arg(required_unless_present = "files_from", value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// A file for one input, or a folder [default: NAME.denoised.EXT beside the input]

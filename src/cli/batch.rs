@@ -15,7 +15,7 @@ pub use signals::Signals;
 
 use super::UsageError;
 use super::args::RestoreArgs;
-use super::outputs::{Destination, Input, check_quality, resolved};
+use super::outputs::{Destination, Input, check_quality, is_folder_of_images, resolved};
 use super::report::Report;
 use super::restore::Run;
 use super::sharing::Shared;
@@ -42,8 +42,9 @@ const SIGNAL_POLL: Duration = Duration::from_millis(50);
 /// Returns the exit status.
 pub fn run(args: &RestoreArgs) -> Result<u8> {
     let signals = Signals::catch()?;
-    let is_batch =
-        args.inputs.len() != 1 || args.inputs[0].is_dir() || args.batch.files_from.is_some();
+    let is_batch = args.inputs.len() != 1
+        || is_folder_of_images(&args.inputs[0])
+        || args.batch.files_from.is_some();
     if args.batch.share_alpha && args.rule == Some(Rule::Oracle) {
         bail!(UsageError(
             "the oracle chooses for each image, so --share-alpha cannot apply".into()
@@ -102,10 +103,12 @@ fn plan(args: &RestoreArgs, destination: &Destination, inputs: &[Input]) -> Resu
 
 fn check_side_output(option: &str, path: &Path, inputs: usize, others: &[PathBuf]) -> Result<()> {
     let fault = if !Format::from_path(path).is_some_and(|format| format.holds(SampleType::F32)) {
-        "holds floats, so its name must end in .tif, .fits or .npy"
+        "holds floats, so its name must end in .tif, .fits, .npy, .zarr, .mrc or .nii"
     } else if inputs != 1 {
         "names one file, so it takes one input"
-    } else if others.iter().any(|other| resolved(other) == resolved(path)) {
+    } else if others.iter().any(|other| {
+        resolved(other).starts_with(resolved(path)) || resolved(path).starts_with(resolved(other))
+    }) {
         "and the other outputs need different names"
     } else {
         return Ok(());

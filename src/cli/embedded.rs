@@ -109,7 +109,16 @@ pub fn restore(
 
     let (name, adapter) = (Path::new(RETURNED), engine.adapter().name.clone());
     let (seconds, result) = (start.elapsed().as_secs_f64(), Ok(Some(outcome.done)));
-    let json = json::describe(&Record { input: name, output: name, adapter, seconds, result });
+    let (options, doubt) = (run.args.normal_form(name), None);
+    let json = json::describe(&Record {
+        input: name,
+        output: name,
+        adapter,
+        options,
+        doubt,
+        seconds,
+        result,
+    });
     Ok(Answer { arrays, json })
 }
 

@@ -18,17 +18,17 @@ pub struct FileArgs {
     /// The quality of JPEG output, from 1 to 100 [default: 95]
     #[arg(long, help_heading = "Files", value_name = "Q")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=100))]
-    quality: Option<u8>,
+    pub quality: Option<u8>,
     /// Take only this page or plane of a stack, counted from 0
     #[arg(long, help_heading = "Files", value_name = "N")]
-    plane: Option<usize>,
+    pub plane: Option<usize>,
     /// What each axis is, outermost first: T, Z, C (separate channels), Y, X or S (colours)
     /// [default: from the file, or from the shape and the data]
     #[arg(long, help_heading = "Files", value_name = "LETTERS")]
-    axes: Option<AxisOrder>,
+    pub axes: Option<AxisOrder>,
     /// The spacing of the samples in µm [default: from the file]
     #[arg(long, help_heading = "Files", value_name = "Z,Y,X", value_parser = super::args::numbers::<3>)]
-    voxel: Option<[f64; 3]>,
+    pub voxel: Option<[f64; 3]>,
 }
 
 impl FileArgs {

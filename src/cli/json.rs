@@ -23,6 +23,8 @@ pub fn describe(record: &Record) -> Value {
         "output": record.output.to_string_lossy(),
         "status": record.status(),
         "error": record.error(),
+        "version": env!("CARGO_PKG_VERSION"),
+        "options": record.options,
         "adapter": record.adapter,
         "prior": done.filter(|done| done.has_prior()).map(|done| done.prior),
         "model": done.and_then(|done| done.model),

@@ -11,6 +11,7 @@ mod learn;
 mod learned;
 mod outputs;
 mod planes;
+mod provenance;
 mod psf;
 mod quality;
 mod record;

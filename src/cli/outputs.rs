@@ -2,8 +2,9 @@
 
 use super::UsageError;
 use anyhow::{Context, Result, bail};
-use denoise_image::io::{self, Format, IfExists, Safeguards, Saving};
-use std::collections::{HashMap, HashSet};
+use denoise_image::io::{self, Format, IfExists, Safeguards, Saving, has_extension};
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
 /// What `NAME.denoised.EXT` has between its dots.
@@ -19,13 +20,36 @@ pub struct Input {
 
 impl Input {
     pub fn file(path: &Path) -> Self {
+        // A Zarr may be given as `.`, which has no name to give to an output.
+        let path = if path.file_name().is_none() && path.is_dir() { &resolved(path) } else { path };
         Self { path: path.into(), name: path.file_name().unwrap_or_default().into() }
     }
 }
 
 /// Whether `path` has the name of a default output.
 pub fn is_marked(path: &Path) -> bool {
-    path.with_extension("").extension().is_some_and(|mark| mark == MARK)
+    split_ending(path).0.extension().is_some_and(|mark| mark == MARK)
+}
+
+/// A Zarr is a folder too, but one image.
+pub fn is_folder_of_images(path: &Path) -> bool {
+    path.is_dir() && !has_zarr_name(path) && !io::is_zarr(path)
+}
+
+fn has_zarr_name(path: &Path) -> bool {
+    Format::from_path(path) == Some(Format::Zarr)
+}
+
+/// The path without its extension, and that extension. `nii.gz` and `ome.zarr` count as one.
+fn split_ending(path: &Path) -> (PathBuf, OsString) {
+    let (stem, last) = (path.with_extension(""), path.extension().unwrap_or_default());
+    let is_double = [["nii", "gz"], ["ome", "zarr"]]
+        .iter()
+        .any(|[inner, outer]| has_extension(&stem, &[inner]) && has_extension(path, &[outer]));
+    match stem.extension().filter(|_| is_double) {
+        Some(inner) => (stem.with_extension(""), [inner, last].join(".".as_ref())),
+        None => (stem, last.into()),
+    }
 }
 
 /// Hidden names are our partial files, and what systems leave beside images.
@@ -43,7 +67,8 @@ pub enum Destination<'a> {
 impl<'a> Destination<'a> {
     pub fn new(output: Option<&'a Path>, is_batch: bool) -> Result<Self, UsageError> {
         let Some(path) = output else { return Ok(Self::BesideInput) };
-        if path.is_dir() || path.to_string_lossy().ends_with(is_separator) {
+        if !has_zarr_name(path) && (path.is_dir() || path.to_string_lossy().ends_with(is_separator))
+        {
             Ok(Self::Folder(path))
         } else if !is_batch {
             Self::file(path)
@@ -56,12 +81,14 @@ impl<'a> Destination<'a> {
 
     pub fn file(path: &'a Path) -> Result<Self, UsageError> {
         if !io::is_writable(path) {
-            let path = path.display();
             return Err(UsageError(format!(
-                "cannot write {path}: its name must end in .png, .jpg, .tif, .fits or .npy"
+                "cannot write {}: {}",
+                path.display(),
+                Format::UNKNOWN_NAME
             )));
         }
-        Ok(Self::File(path))
+        // The name of a Zarr may end in a slash.
+        Ok(Self::File(path.components().as_path()))
     }
 
     /// As [`Self::plan_inputs`], for files that keep only their names.
@@ -87,7 +114,7 @@ impl<'a> Destination<'a> {
         {
             return Err(UsageError(format!("{} is no name for a {format} file", path.display())));
         }
-        let read: HashSet<_> = inputs
+        let read: BTreeSet<_> = inputs
             .iter()
             .map(|input| &input.path)
             .chain(protected.iter().copied().flatten())
@@ -100,6 +127,20 @@ impl<'a> Destination<'a> {
             let name = output.display();
             if read.contains(&place) {
                 return Err(UsageError(format!("{name} is an input, and is never replaced")));
+            }
+            // In their order, the paths below a folder come right after it.
+            let held =
+                read.range::<PathBuf, _>(&place..).next().filter(|inner| inner.starts_with(&place));
+            if let Some(held) = held.filter(|_| has_zarr_name(&output)) {
+                return Err(UsageError(format!(
+                    "{name} holds the input {}, and is never replaced",
+                    held.display()
+                )));
+            }
+            if place.ancestors().any(|folder| read.contains(folder) && folder.is_dir()) {
+                return Err(UsageError(format!(
+                    "{name} lies inside an input, which is never changed"
+                )));
             }
             if let Some(other) = writers.insert(place, input.path.clone()) {
                 let (other, input) = (other.display(), input.path.display());
@@ -120,9 +161,8 @@ impl<'a> Destination<'a> {
                 folder.join(input.name.with_file_name(named.file_name().unwrap_or_default()))
             }
             Self::BesideInput => {
-                let named = named(&input.path, format);
-                let extension = named.extension().unwrap_or_default();
-                named.with_extension(MARK).with_added_extension(extension)
+                let (stem, ending) = split_ending(&named(&input.path, format));
+                stem.with_added_extension(MARK).with_added_extension(ending)
             }
         }
     }
@@ -176,7 +216,7 @@ impl Guard {
         match write(&self.privacy.clone().if_exists(self.if_exists)) {
             Ok(()) => Ok(true),
             Err(_) if self.if_exists == IfExists::KeepUnlessEmpty && is_done(output) => Ok(false),
-            Err(_) if self.if_exists.keeps(output) && !output.is_dir() => {
+            Err(_) if self.if_exists.keeps(output) && (!output.is_dir() || is_done(output)) => {
                 bail!("{} exists; pass --force to replace it", output.display())
             }
             Err(error) => Err(error.into()),
@@ -195,12 +235,13 @@ pub fn check_quality(saving: &Saving, outputs: &[PathBuf]) -> Result<(), UsageEr
 /// An empty file is what a crash, a copy or a scheduler has left, and no result.
 pub fn is_done(output: &Path) -> bool {
     output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+        || (has_zarr_name(output) && io::is_zarr(output))
 }
 
 /// `input` with the extension of its output. It keeps its own, unless that names no format or would
 /// turn a lossless file into JPEG.
 fn named(path: &Path, format: Option<Format>) -> PathBuf {
-    let is_packed = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let is_packed = has_extension(path, &["gz", "fz"]) && !io::is_writable(path);
     let input = &if is_packed { path.with_extension("") } else { path.into() };
     let by_name = Format::from_path(input);
     let by_content = || Format::of_file(path).ok().or(by_name).unwrap_or(Format::Png);
@@ -208,7 +249,7 @@ fn named(path: &Path, format: Option<Format>) -> PathBuf {
     if by_name == Some(format) {
         input.into()
     } else {
-        input.with_extension(format.extensions()[0])
+        split_ending(input).0.with_added_extension(format.extensions()[0])
     }
 }
 

@@ -45,7 +45,8 @@ pub fn run(args: &PsfArgs) -> Result<()> {
     let PsfArgs { image, output, .. } = args;
     let holds_floats =
         Format::from_path(output).is_some_and(|format| format.holds(SampleType::F32));
-    let fault = "a PSF holds floats, so its name must end in .tif, .fits or .npy";
+    let fault =
+        "a PSF holds floats, so its name must end in .tif, .fits, .npy, .zarr, .mrc or .nii";
     ensure!(holds_floats, UsageError(fault.into()));
     let (destination, guard) = (Destination::File(output), Guard::new(args.force, false, [image]));
     destination.plan(std::slice::from_ref(image), &[], None)?;

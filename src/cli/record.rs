@@ -11,6 +11,10 @@ pub struct Record<'a> {
     pub input: &'a Path,
     pub output: &'a Path,
     pub adapter: String,
+    /// In their normal form.
+    pub options: String,
+    /// About the output that was there, if the input was skipped.
+    pub doubt: Option<Doubt>,
     /// Of work, without the waits between the stages.
     pub seconds: f64,
     /// `None` if the input was skipped.
@@ -75,7 +79,7 @@ impl Record<'_> {
     }
 
     pub fn warnings(&self) -> &[Doubt] {
-        self.done().map_or(&[], |done| &done.warnings)
+        self.done().map_or(self.doubt.as_slice(), |done| &done.warnings)
     }
 }
 

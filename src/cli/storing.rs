@@ -4,7 +4,7 @@ use super::args::RestoreArgs;
 use super::outputs::{Destination, Guard, is_done};
 use super::record::Done;
 use super::restore::Run;
-use super::{psf, terminal};
+use super::{provenance, psf};
 use anyhow::{Context, Result};
 use denoise_image::SampleType;
 use denoise_image::io::{Plane, Saving, Shelved, Stack};
@@ -63,21 +63,23 @@ impl Run<'_> {
         output: &Path,
         guard: &Guard,
     ) -> Result<bool> {
-        let method = terminal::method(done);
+        let history =
+            |deed, path| provenance::history(deed, &self.args.normal_form(path), done, path);
         let write = |stack: &Stack<Shelved>, path: &Path, saving: Saving| {
             guard
                 .write(path, |safeguards| stack.write(path, &saving.safeguards(safeguards.clone())))
         };
         let mut wrote_more = false;
         if let Some(path) = &self.args.save_psf {
-            wrote_more = write(&psf::used(done)?.into(), path, Saving::default())?;
+            let saving = Saving::default().history(history("PSF of a run", path));
+            wrote_more = write(&psf::used(done)?.into(), path, saving)?;
         }
         if let Some(path) = &self.args.residual {
             let residual = Stack { planes: residuals, metadata: stack.metadata.clone() };
-            let saving = residual_saving().history(format!("residual of {method}"));
+            let saving = residual_saving().history(history("residual of a run", path));
             wrote_more |= write(&residual, path, saving)?;
         }
-        let saving = self.args.files.saving().history(format!("restored with {method}"));
+        let saving = self.args.files.saving().history(history(provenance::RESTORED, output));
         let saving = saving.depth(done.depth);
         Ok(write(stack, output, saving)? || wrote_more)
     }

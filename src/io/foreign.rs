@@ -9,7 +9,7 @@ use image::codecs::{bmp::BmpDecoder, openexr::OpenExrDecoder, webp::WebPDecoder}
 use image::{ImageDecoder, ImageFormat};
 use std::io::{BufReader, Seek};
 
-pub(super) const EXTENSIONS: [&str; 3] = ["webp", "bmp", "exr"];
+pub(super) const EXTENSIONS: [&str; 4] = ["webp", "bmp", "exr", "fz"];
 
 /// What a file is, by its first bytes.
 #[derive(Clone, Copy)]
@@ -42,6 +42,9 @@ pub(super) fn advice(start: &[u8]) -> Option<String> {
         () if has(0, &[0x70, 0, 0, 0]) && has(8, &[0x2a]) => of_microscope("Leica LIF"),
         () if has(4, b"ftyphei") || has(4, b"ftypmif1") => {
             "it is a HEIC file; convert it to PNG with libheif's `heif-convert`".into()
+        }
+        () if has(4, b"n+2\0\r\n") || has(4, b"ni2\0\r\n") || has(344, b"ni1\0") => {
+            "it is NIfTI-2 or half of a NIfTI pair; save it as one NIfTI-1 file with nibabel's `nib-convert`".into()
         }
         () if raw_marks.iter().any(|&(at, mark)| has(at, mark)) => {
             format!("it holds raw camera data; {RAW_ADVICE}")

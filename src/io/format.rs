@@ -1,13 +1,19 @@
 //! The formats: how each is recognised, and what it can hold.
 
-use super::file::{Input, reading};
+use super::file::reading;
 use super::foreign::{self, Kind};
 use super::{Cause, Stored};
+use super::{has_extension, is_zarr, mrc, nifti};
 use crate::{Result, SampleType};
+use flate2::bufread::MultiGzDecoder;
 use image::ImageFormat;
 use std::fmt;
 use std::io::BufRead;
+use std::io::Read;
 use std::path::Path;
+
+/// Every format shows within so many bytes.
+const MARK_BYTES: u64 = 512;
 
 /// A format of image files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -28,9 +34,31 @@ pub enum Format {
     Fits,
     /// A NumPy array, without metadata
     Npy,
+    /// An OME-Zarr image with its pyramid, or a plain Zarr array. It is a folder
+    #[cfg_attr(feature = "cli", value(alias = "ome-zarr"))]
+    Zarr,
+    /// A map or a stack, of 8- or 16-bit integers or 32-bit floats
+    Mrc,
+    /// NIfTI-1, gzipped if its name ends in .nii.gz
+    #[cfg_attr(feature = "cli", value(alias = "nii"))]
+    Nifti,
 }
 
 impl Format {
+    const ALL: [Self; 8] = [
+        Self::Png,
+        Self::Jpeg,
+        Self::Tiff,
+        Self::Fits,
+        Self::Npy,
+        Self::Zarr,
+        Self::Mrc,
+        Self::Nifti,
+    ];
+    /// Why a path has no format.
+    pub(crate) const UNKNOWN_NAME: &str =
+        "its name must end in .png, .jpg, .tif, .fits, .npy, .zarr, .mrc, .nii or .nii.gz";
+
     /// The extensions that name it, the usual one first.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
@@ -39,23 +67,42 @@ impl Format {
             Self::Tiff => &["tif", "tiff", "btf", "tf8"],
             Self::Fits => &["fits", "fit", "fts"],
             Self::Npy => &["npy"],
+            Self::Zarr => &["zarr"],
+            Self::Mrc => &["mrc", "mrcs", "map", "ccp4", "rec", "st", "ali"],
+            Self::Nifti => &["nii"],
         }
     }
 
     /// The format that the extension of `path` names, in any letter case.
     pub fn from_path(path: impl AsRef<Path>) -> Option<Self> {
-        let extension = path.as_ref().extension()?;
-        let mut formats = [Self::Png, Self::Jpeg, Self::Tiff, Self::Fits, Self::Npy].into_iter();
-        formats.find(|format| format.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e)))
+        let path = path.as_ref();
+        if has_extension(path, &["gz"]) {
+            return Self::from_path(path.file_stem()?).filter(|&inner| inner == Self::Nifti);
+        }
+        Self::ALL.into_iter().find(|format| has_extension(path, format.extensions()))
     }
 
     /// The format of a file, from its first bytes. For one that is only read, it is the format that can
-    /// hold its samples: PNG for WebP and BMP, TIFF for OpenEXR, and FITS for anything gzipped.
+    /// hold its samples: PNG for WebP and BMP, TIFF for OpenEXR, and FITS for anything gzipped but MRC and NIfTI.
     ///
     /// # Errors
     /// [`Error::Read`](crate::Error::Read) if it cannot be opened or has none of these formats.
     pub fn of_file(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(match reading(path.as_ref(), |mut file| Self::detect(&mut file))? {
+        if is_zarr(&path) {
+            return Ok(Self::Zarr);
+        }
+        let detect = |mut file| {
+            let (kind, mut start) = (Self::detect(&mut file)?, Vec::new());
+            if let Kind::Gzip = kind
+                && MultiGzDecoder::new(file).take(MARK_BYTES).read_to_end(&mut start).is_ok()
+                && let Ok(inner @ Kind::Own(Self::Mrc | Self::Nifti)) =
+                    Self::detect(&mut &start[..])
+            {
+                return Ok(inner);
+            }
+            Ok(kind)
+        };
+        Ok(match reading(path.as_ref(), detect)? {
             Kind::Own(format) => format,
             Kind::Gzip => Self::Fits,
             Kind::Foreign(ImageFormat::OpenExr) => Self::Tiff,
@@ -63,9 +110,13 @@ impl Format {
         })
     }
 
-    pub(super) fn detect(file: &mut Input) -> Result<Kind, Cause> {
-        const KNOWN: &str = "PNG, JPEG, TIFF, FITS, NPY, WebP, BMP or OpenEXR file";
+    pub(super) fn detect(file: &mut impl BufRead) -> Result<Kind, Cause> {
+        const KNOWN: &str = "PNG, JPEG, TIFF, FITS, NPY, MRC, NIfTI, WebP, BMP or OpenEXR file";
         let start = file.fill_buf()?;
+        // An MRC file starts with its size, which may look like another format's mark.
+        if mrc::has_mark(start) && mrc::has_axis_order(start) {
+            return Ok(Kind::Own(Self::Mrc));
+        }
         foreign::advice(start).map_or(Ok(()), Err)?;
         Ok(match start {
             [] => return Err("the file is empty".into()),
@@ -74,6 +125,7 @@ impl Format {
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Kind::Own(Self::Tiff),
             _ if start.starts_with(b"SIMPLE  =") => Kind::Own(Self::Fits),
             _ if start.starts_with(b"\x93NUMPY") => Kind::Own(Self::Npy),
+            _ if nifti::has_mark(start) => Kind::Own(Self::Nifti),
             [0x1f, 0x8b, ..] => Kind::Gzip,
             _ => match image::guess_format(start) {
                 Ok(read @ (ImageFormat::WebP | ImageFormat::Bmp | ImageFormat::OpenExr)) => {
@@ -81,6 +133,9 @@ impl Format {
                 }
                 Ok(other) => {
                     return Err(format!("it is {}, not a {KNOWN}", other.to_mime_type()).into());
+                }
+                Err(_) if mrc::has_mark(start) || mrc::has_axis_order(start) => {
+                    Kind::Own(Self::Mrc)
                 }
                 Err(_) => return Err(format!("it is not a {KNOWN}").into()),
             },
@@ -92,8 +147,14 @@ impl Format {
         match self {
             Self::Png => matches!(sample_type, SampleType::U8 | SampleType::U16),
             Self::Jpeg => sample_type == SampleType::U8,
+            Self::Mrc => sample_type.bytes() <= 2 || sample_type == SampleType::F32,
             _ => true,
         }
+    }
+
+    /// Whether it stores arrays of numbers, and not pictures with a white and a colour profile.
+    pub(crate) fn is_array(self) -> bool {
+        !matches!(self, Self::Png | Self::Jpeg | Self::Tiff)
     }
 
     /// What would be lost if `planes` were stored, as samples of type `depth` if that is given.
@@ -115,7 +176,7 @@ impl Format {
             Self::Png | Self::Jpeg if count > 1 => {
                 format!("{count} pages or planes; write TIFF, FITS or NPY, or pick one plane")
             }
-            Self::Fits | Self::Npy if planes.iter().any(|&plane| kind(plane) != kind(first)) => {
+            _ if self.is_array() && planes.iter().any(|&plane| kind(plane) != kind(first)) => {
                 "planes that differ in size or type; write TIFF, or pick one plane".into()
             }
             _ if !self.holds(sample_type) => {
@@ -135,6 +196,10 @@ impl Format {
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_uppercase())
+        match self {
+            Self::Zarr => f.write_str("Zarr"),
+            Self::Nifti => f.write_str("NIfTI"),
+            _ => f.write_str(&format!("{self:?}").to_uppercase()),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::file::Input;
 use super::limits::Tally;
 use super::metadata::{METRES_PER_INCH, Native};
-use super::{Cause, Metadata, Shelved, Stack, raw, tiff, xmp};
+use super::{Cause, Metadata, Saving, Shelved, Stack, history, raw, tiff, xmp};
 use crate::{Image, Layout, SampleType, Shape};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use std::io::{Read, Write};
@@ -111,7 +111,10 @@ pub(super) fn decode(mut file: Input) -> Result<Stack<Shelved>, Cause> {
         icc: (!parts.is_empty()).then(|| parts.iter().flat_map(|part| part.1).copied().collect()),
         exif: exif.map(<[u8]>::to_vec),
         xmp: all(XMP).next().map(<[u8]>::to_vec),
-        description: all(COMMENT).next().map(|text| String::from_utf8_lossy(text).into_owned()),
+        history: history::ours(all(COMMENT)),
+        description: all(COMMENT)
+            .find(|text| !history::is_ours(text))
+            .map(|text| String::from_utf8_lossy(text).into_owned()),
         pixels_per_metre: all(JFIF).find_map(resolution).or_else(|| tiff::exif::resolution(exif?)),
         has_tone_curve: true,
         left_out: Vec::from_iter(
@@ -120,6 +123,19 @@ pub(super) fn decode(mut file: Input) -> Result<Stack<Shelved>, Cause> {
         ..Metadata::default()
     };
     Ok(Stack::of_picture(image, Metadata { native: Native::Jpeg(kept), ..metadata }))
+}
+
+pub(super) fn history(mut file: Input) -> Result<Vec<String>, Cause> {
+    let mut start = Vec::new();
+    // Each round doubles what has been read, until it reaches the first scan.
+    while file.by_ref().take(start.len().max(4096) as u64).read_to_end(&mut start)? > 0 {
+        if let Some((segments, _)) = split(&start) {
+            return Ok(history::ours(
+                segments.iter().filter_map(|segment| segment.content(COMMENT)),
+            ));
+        }
+    }
+    Err(TRUNCATED.into())
 }
 
 /// Whether more than padding follows the picture, such as a phone's video or depth map.
@@ -196,7 +212,7 @@ pub(super) fn encode(
     file: &mut impl Write,
     image: &Image,
     metadata: &Metadata,
-    quality: u8,
+    saving: &Saving,
 ) -> Result<(), Cause> {
     let Shape { width, height, layout } = image.shape();
     let grey: Vec<u8>;
@@ -210,12 +226,12 @@ pub(super) fn encode(
         Layout::Rgba => (image.bytes(), ColorType::Rgba),
     };
     let mut bytes = Vec::new();
-    let mut encoder = Encoder::new(&mut bytes, quality);
+    let mut encoder = Encoder::new(&mut bytes, saving.jpeg_quality());
     encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
     encoder.encode(samples, width.try_into()?, height.try_into()?, colours)?;
 
     let (coding, scans) = split(&bytes).ok_or("the JPEG encoder failed")?;
-    let kept = match &metadata.native {
+    let mut kept = match &metadata.native {
         Native::Jpeg(segments) if metadata.is_voxel_stated => {
             let others = segments.iter().filter(|segment| segment.content(JFIF).is_none());
             jfif(metadata).into_iter().chain(others.cloned()).collect()
@@ -223,6 +239,18 @@ pub(super) fn encode(
         Native::Jpeg(segments) => segments.clone(),
         _ => foreign_segments(metadata),
     };
+    // Programs that show one comment take the last, and that stays the file's own.
+    let own_comment = kept
+        .iter()
+        .rposition(|segment| segment.content(COMMENT).is_some_and(|text| !history::is_ours(text)));
+    let after_ours =
+        kept.iter().rposition(|segment| segment.content(COMMENT).is_some_and(history::is_ours));
+    let place = after_ours.map(|last| last + 1).or(own_comment).unwrap_or(kept.len());
+    let lines = saving.history_lines(metadata, matches!(metadata.native, Native::Jpeg(_)));
+    kept.splice(
+        place..place,
+        lines.iter().filter_map(|line| Segment::new(COMMENT, line.as_bytes())),
+    );
     let coding = coding.iter().filter(|segment| !segment.is_metadata());
     file.write_all(&join(kept.iter().chain(coding), &[]))?;
     Ok(file.write_all(scans)?)

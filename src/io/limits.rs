@@ -1,6 +1,7 @@
 //! How large a file may be. Headers are checked before anything is allocated for their samples.
 
-use super::Cause;
+use super::AxisKind::{X, Y};
+use super::{Axes, Cause};
 
 /// The most pixels in one plane.
 pub const MAX_PIXELS: usize = 1 << 31;
@@ -39,6 +40,12 @@ impl Tally {
         }
         Ok(())
     }
+}
+
+/// For a file that holds one array.
+pub(super) fn check_array(axes: &Axes) -> Result<(), Cause> {
+    Tally::default()
+        .add([axes.length(X), axes.length(Y)], axes.plane_count().min(count(&axes.shape())))
 }
 
 pub(super) fn check_planes(count: usize) -> Result<(), Cause> {

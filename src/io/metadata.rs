@@ -1,9 +1,9 @@
 //! What a file holds besides its samples.
 
-use super::AxisKind::{self, C, S, X, Y};
+use super::AxisKind::{self, C, Q, S, T, X, Y};
 use super::bands::Bands;
 use super::raw::Storage;
-use super::{Axes, AxesSource, Format, Stored, fits, icc, jpeg, png, tiff};
+use super::{Axes, AxesSource, Format, Stored, fits, icc, jpeg, mrc, nifti, png, tiff, zarr};
 use crate::raster::Rect;
 use crate::raster::orientation::{displayed_position, displayed_size};
 use crate::{Channels, Image, Objective, Orientation, Result, Shape, Transfer};
@@ -52,6 +52,8 @@ pub struct Metadata {
     pub(super) is_inverted: bool,
     /// The colours are multiplied by alpha.
     pub(super) is_premultiplied: bool,
+    /// The lines that this program has left in the file.
+    pub(super) history: Vec<String>,
     /// Parts of the file that no output gets.
     pub(super) left_out: Vec<&'static str>,
 }
@@ -66,6 +68,9 @@ pub(super) enum Native {
     Tiff(tiff::Structure),
     Fits(Vec<fits::Unit>),
     Npy(Storage),
+    Mrc(Box<mrc::Structure>),
+    Nifti(Box<nifti::Structure>),
+    Zarr(Box<zarr::Structure>),
 }
 
 impl Native {
@@ -77,6 +82,32 @@ impl Native {
             Self::Tiff(_) => Some(Format::Tiff),
             Self::Fits(_) => Some(Format::Fits),
             Self::Npy(_) => Some(Format::Npy),
+            Self::Mrc(_) => Some(Format::Mrc),
+            Self::Nifti(_) => Some(Format::Nifti),
+            Self::Zarr(_) => Some(Format::Zarr),
+        }
+    }
+
+    /// What no other format can take.
+    pub fn own_parts(&self) -> Vec<&'static str> {
+        match self {
+            Self::Fits(units) if units.len() > 1 => vec!["FITS headers and other HDUs"],
+            Self::Fits(_) => vec!["FITS header"],
+            Self::Png(chunks) => chunks.colour_encoding().into_iter().collect(),
+            Self::Mrc(_) => vec!["MRC header"],
+            Self::Nifti(_) => vec!["NIfTI header with the orientation"],
+            Self::Zarr(structure) => structure.left_out().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The axes of a file whose layout fixes their names.
+    fn fixed_axes(&self) -> Option<&Axes> {
+        match self {
+            Self::Mrc(structure) => Some(&structure.axes),
+            Self::Nifti(structure) => Some(&structure.axes),
+            Self::Zarr(structure) => Some(&structure.axes),
+            _ => None,
         }
     }
 }
@@ -142,28 +173,41 @@ impl Metadata {
     /// The parts of the file that an output in `format` lacks, such as `pyramid levels`.
     pub fn left_out(&self, format: Format) -> Vec<&'static str> {
         let mut parts = self.left_out.clone();
+        let is_own = self.format() == Some(format);
         match &self.native {
-            Native::Fits(units) if format != Format::Fits => {
-                parts.push(if units.len() > 1 {
-                    "FITS headers and other HDUs"
-                } else {
-                    "FITS header"
-                });
-            }
-            Native::Png(chunks) if format != Format::Png => parts.extend(chunks.colour_encoding()),
             Native::Tiff(structure) => parts.extend(structure.left_out(format, self)),
+            native if !is_own => parts.extend(native.own_parts()),
             _ => {}
         }
         let is_annotated = matches!(format, Format::Tiff | Format::Fits);
-        let is_array = matches!(format, Format::Fits | Format::Npy);
+        let is_stated = self.axes.source() == AxesSource::Stated;
+        let is_renamed =
+            self.native.fixed_axes().is_some_and(|own| own.to_string() != self.axes.to_string());
+        let is_plain_zarr = matches!(&self.native, Native::Zarr(own) if !own.has_spacing());
+        let nameless: &[_] = match format {
+            Format::Mrc => &[T, C, S],
+            Format::Nifti | Format::Zarr => &[Q, S],
+            _ => &[],
+        };
+        let loses_names =
+            self.axes.iter().any(|axis| axis.length > 1 && nameless.contains(&axis.kind));
         let others = [
             (!is_annotated && self.no_data.is_some_and(f64::is_finite), "no-data value"),
             (!is_annotated && self.cfa(0).is_some(), "mosaic pattern"),
             (format != Format::Tiff && !self.masks.is_empty(), "mask of missing pixels"),
-            (is_array && self.icc.is_some(), "ICC profile"),
+            (format.is_array() && self.icc.is_some(), "ICC profile"),
+            (!is_own && loses_names, "names of the axes"),
+            (format == Format::Mrc && self.axes.spacing(T).is_some(), "step in time"),
+            (is_own && is_stated && is_renamed, "stated axes"),
+            (is_own && is_plain_zarr && self.is_voxel_stated, "stated spacing"),
         ];
         parts.extend(others.into_iter().filter_map(|(is_lost, name)| is_lost.then_some(name)));
         parts
+    }
+
+    /// The format of the file, if that is one which is written.
+    pub fn format(&self) -> Option<Format> {
+        self.native.format()
     }
 
     /// What OME metadata say about the optics of a channel.

@@ -2,6 +2,7 @@
 //!
 //! [`read()`] and [`write()`] serve files with one image, and [`Stack`] serves any file.
 
+mod arrangement;
 mod array;
 mod axes;
 mod bands;
@@ -11,10 +12,13 @@ mod fits;
 mod foreign;
 mod format;
 mod guess;
+mod history;
 mod icc;
 mod jpeg;
 mod limits;
 mod metadata;
+mod mrc;
+mod nifti;
 mod npy;
 mod output;
 mod png;
@@ -22,26 +26,32 @@ mod psfs;
 mod raw;
 mod reading;
 mod saving;
+mod scaling;
 mod shelf;
 mod stack;
 mod tiff;
 mod units;
 mod xml;
 mod xmp;
+mod zarr;
 
 pub use axes::{Axes, AxesSource, Axis, AxisKind, AxisOrder};
 pub use composite::Composite;
 pub use file::*;
 pub use format::Format;
 pub(crate) use guess::look_like_colours;
+pub use history::read_history;
 pub use limits::{MAX_PIXELS, MAX_PLANES, MAX_TOTAL_PIXELS};
 pub use metadata::Metadata;
 pub(crate) use npy::values_from_bytes;
 pub use npy::{read_array, write_array};
 pub use reading::Reading;
+#[cfg(feature = "cli")]
+pub(crate) use saving::DEFAULT_QUALITY;
 pub use saving::Saving;
 pub use shelf::{Shelf, Shelved, Stored};
 pub use stack::{Levels, Plane, Stack};
+pub use zarr::is_zarr;
 
 use crate::{Error, Image, Result};
 use std::path::Path;
@@ -64,13 +74,24 @@ pub fn read(path: impl AsRef<Path>) -> Result<(Image, Metadata)> {
     }
 }
 
-/// Whether the extension of `path` names a format that is read.
+/// Whether the extension of `path` names a format that is read. MRC shares all of its extensions but
+/// `.mrc` and `.mrcs` with other formats, so there the content decides.
 pub fn is_readable(path: impl AsRef<Path>) -> bool {
     let path = path.as_ref();
-    let has = |wanted: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
-    let is_packed_fits =
-        has("gz") && Format::from_path(path.with_extension("")) == Some(Format::Fits);
-    is_writable(path) || is_packed_fits || foreign::EXTENSIONS.into_iter().any(has)
+    let plain = if has_extension(path, &["gz"]) { &path.with_extension("") } else { path };
+    match Format::from_path(plain) {
+        Some(Format::Mrc) if !has_extension(plain, &["mrc", "mrcs"]) => {
+            Format::of_file(path).is_ok_and(|own| own == Format::Mrc)
+        }
+        Some(Format::Fits | Format::Mrc | Format::Nifti) => true,
+        _ => is_writable(path) || has_extension(path, &foreign::EXTENSIONS),
+    }
+}
+
+/// Whether the last extension of `path` is one of these, in any letter case.
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }
 
 /// Whether the extension of `path` names a format that [`write()`] supports.

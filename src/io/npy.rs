@@ -1,10 +1,9 @@
 //! NumPy's array files, as plain arrays and as planes.
 
-use super::AxisKind::{C, S, X, Y};
+use super::AxisKind::{S, X, Y};
 use super::array::recut;
-use super::bands::Bands;
 use super::file::{self, Input, reading};
-use super::limits::{Tally, count};
+use super::limits::{check_array, count};
 use super::metadata::Native;
 use super::raw::{self, Number, Storage};
 use super::{
@@ -103,15 +102,13 @@ impl Header {
     }
 
     fn read_stack(&self, mut file: impl Read, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
-        let exact = |samples| match self.storage.may_have_rounded(&samples) {
-            true => Err(Cause::from("its 64-bit integers are too large to be kept exactly")),
-            false => Ok(samples),
-        };
         let mut stack = match self.order {
-            Order::Fortran => to_stack(&self.shape, exact(self.read_samples(file)?)?, shelf)?,
-            Order::C => {
-                stack_of(&self.shape, shelf, |count| exact(self.storage.read(&mut file, count)?))?
+            Order::Fortran => {
+                to_stack(&self.shape, self.storage.exact(self.read_samples(file)?)?, shelf)?
             }
+            Order::C => Stack::of_array(guessed_axes(&self.shape)?, shelf, |count| {
+                self.storage.read_exactly(&mut file, count)
+            })?,
         };
         stack.metadata.native = Native::Npy(self.storage);
         Ok(stack)
@@ -202,13 +199,14 @@ fn unchecked_axes(shape: &[usize]) -> Result<Axes, Cause> {
     if shape.len() < 2 {
         return Err("it has fewer than two axes, so it is a signal to solve and no image".into());
     }
+
     Ok(Axes::new(guess::from_shape(shape)))
 }
 
 /// Also checks the limits.
-fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
+pub(super) fn guessed_axes(shape: &[usize]) -> Result<Axes, Cause> {
     let axes = unchecked_axes(shape)?;
-    Tally::default().add([axes.length(X), axes.length(Y)], axes.plane_count().min(count(shape)))?;
+    check_array(&axes)?;
     Ok(Axes { source: if shape.len() > 2 { AxesSource::Guessed } else { axes.source }, ..axes })
 }
 
@@ -222,25 +220,7 @@ pub(super) fn to_stack(
             format!("{} samples do not fit the shape {shape:?}", raw::count(&samples)).into()
         );
     }
-    stack_of(shape, shelf, recut(std::iter::once(Ok(Cow::Owned(samples)))))
-}
-
-/// With the axes that its shape suggests. `read` gives the next so many samples.
-fn stack_of(
-    shape: &[usize],
-    shelf: &Shelf,
-    read: impl FnMut(usize) -> Result<Samples, Cause>,
-) -> Result<Stack<Shelved>, Cause> {
-    let axes = guessed_axes(shape)?;
-    let images = axes.read_planes(shelf, read)?;
-    let mut bands = Bands::of(&images[0], false);
-    bands.layouts =
-        bands.layouts.repeat(if axes[axes.len() - 1].kind == C { axes.length(C) } else { 1 });
-    let keys: Vec<_> = (0..images.len()).map(|plane| axes.series_key(plane)).collect();
-    let has_doubtful_layout = axes.find(S).is_some();
-    let metadata =
-        Metadata { axes, bands: Some(bands), has_doubtful_layout, ..Metadata::default() };
-    Ok(Stack::new(images.into_iter().zip(keys), metadata))
+    Stack::of_array(guessed_axes(shape)?, shelf, recut(std::iter::once(Ok(Cow::Owned(samples)))))
 }
 
 pub(super) fn encode(
@@ -260,9 +240,7 @@ pub(super) fn encode(
     }
     write_header(file, &axes.shape(), storage)?;
     for block in axes.blocks(planes) {
-        for run in raw::bytes(&*block?).chunks(raw::RUN_BYTES) {
-            file.write_all(&storage.narrow(run))?;
-        }
+        storage.write(file, &*block?)?;
     }
     Ok(())
 }

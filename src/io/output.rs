@@ -165,7 +165,8 @@ impl<'a> Output<'a> {
         let is_picture = matches!(format, Format::Png | Format::Jpeg)
             && bands.layouts == [Layout::Rgb]
             && axes.plane_count() == 3;
-        let is_own = native.format() == Some(format) && format != Format::Npy;
+        let is_own =
+            native.format() == Some(format) && (format == Format::Fits || !format.is_array());
         if !(is_own || is_picture) || !axes.describe(&self.images()) {
             return Ok(());
         }

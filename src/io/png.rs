@@ -4,7 +4,7 @@ use super::file::{self, Input};
 use super::limits::{DEFLATE_RATIO, Tally};
 use super::metadata::Native;
 use super::raw::{self, Storage};
-use super::{Cause, Metadata, Shelved, Stack};
+use super::{Cause, Metadata, Saving, Shelved, Stack, history};
 use crate::{Image, Layout, SampleType, Shape};
 use png::chunk::{ChunkType, is_critical, safe_to_copy};
 use png::{BitDepth, ColorType, DecodingError, Info, PixelDimensions, Unit};
@@ -17,6 +17,8 @@ const CHECKSUM_BYTES: i64 = 4;
 const MAX_BUFFER_BYTES: usize = 1 << 26;
 const XMP_KEYWORD: &str = "XML:com.adobe.xmp";
 const DESCRIPTION_KEYWORD: &str = "Description";
+/// The start of a text chunk with a line of history.
+const HISTORY: &[u8] = b"History\0";
 
 /// Chunks that PNG marks as depending on the pixels, but that denoising leaves true.
 const STILL_TRUE: [&[u8; 4]; 12] = [
@@ -76,10 +78,20 @@ pub(super) fn decode(mut file: Input) -> Result<Stack<Shelved>, Cause> {
         exif,
         xmp: chunks.text(XMP_KEYWORD).map(String::into_bytes),
         description: chunks.text(DESCRIPTION_KEYWORD),
+        history: history_in(&chunks.list),
         native: Native::Png(chunks),
         ..colour_and_size
     };
     Ok(Stack::of_picture(image, metadata))
+}
+
+pub(super) fn history(file: Input) -> Result<Vec<String>, Cause> {
+    Ok(history_in(&read_chunks(file)?))
+}
+
+fn history_in(chunks: &[(ChunkType, Vec<u8>)]) -> Vec<String> {
+    let texts = chunks.iter().filter(|chunk| chunk.0 == png::chunk::tEXt);
+    history::ours(texts.filter_map(|chunk| chunk.1.strip_prefix(HISTORY)))
 }
 
 fn colour_and_size(info: &Info) -> Metadata {
@@ -159,7 +171,12 @@ impl Chunks {
     }
 }
 
-pub(super) fn encode(file: impl Write, image: &Image, metadata: &Metadata) -> Result<(), Cause> {
+pub(super) fn encode(
+    file: impl Write,
+    image: &Image,
+    metadata: &Metadata,
+    saving: &Saving,
+) -> Result<(), Cause> {
     let shape = image.shape();
     let colour_type = COLOUR_TYPES.iter().find(|pair| pair.1 == shape.layout);
     let mut info = Info::with_size(shape.width.try_into()?, shape.height.try_into()?);
@@ -185,6 +202,9 @@ pub(super) fn encode(file: impl Write, image: &Image, metadata: &Metadata) -> Re
                 writer.write_chunk(*name, data)?;
             }
         }
+    }
+    for line in saving.history_lines(metadata, chunks.is_some()) {
+        writer.write_chunk(png::chunk::tEXt, &[HISTORY, line.as_bytes()].concat())?;
     }
     let bytes = match image.sample_type() {
         SampleType::U8 => Cow::Borrowed(image.bytes()),

@@ -4,10 +4,12 @@ use super::{Cause, Levels};
 use crate::raster::with_samples;
 use crate::{SampleType, Samples};
 use half::f16;
-use std::io::Read;
+use std::io::{Read, Write};
 
 /// Samples are converted for writing in runs of this size, so that no second copy is held.
 pub(super) const RUN_BYTES: usize = 1 << 18;
+
+pub(super) const TOO_LARGE: &str = "its 64-bit integers are too large to be kept exactly";
 
 pub(super) const SAMPLE_TYPES: [SampleType; 8] = {
     use SampleType::{F32, F64, I8, I16, I32, U8, U16, U32};
@@ -125,6 +127,20 @@ impl Storage {
         reorder(stored, self.bytes, self.is_big_endian);
         self.widen(&mut samples);
         Ok(samples)
+    }
+
+    /// As [`Self::read`], but fails where widening may have rounded.
+    pub fn read_exactly(self, file: impl Read, count: usize) -> Result<Samples, Cause> {
+        self.exact(self.read(file, count)?)
+    }
+
+    pub fn exact(self, samples: Samples) -> Result<Samples, Cause> {
+        if self.may_have_rounded(&samples) { Err(TOO_LARGE.into()) } else { Ok(samples) }
+    }
+
+    /// `samples` have [`Self::sample_type`].
+    pub fn write(self, file: &mut impl Write, samples: &Samples) -> std::io::Result<()> {
+        bytes(samples).chunks(RUN_BYTES).try_for_each(|run| file.write_all(&self.narrow(run)))
     }
 
     /// In place, from stored numbers in this machine's byte order at the start of `samples`.

@@ -2,14 +2,15 @@
 
 use super::array::recut;
 use super::bands::Bands;
-use super::file::reading;
+use super::file::{naming_input, reading};
 use super::foreign::{self, Kind};
 use super::limits::count;
 use super::metadata::Native;
 use super::output::Output;
+use super::raw::Storage;
 use super::{
-    Axes, AxisKind, Cause, Format, Metadata, Reading, Saving, Shelf, Shelved, Stored, fits, jpeg,
-    npy, png, tiff,
+    Axes, AxesSource, AxisKind, Cause, Format, Metadata, Reading, Saving, Shelf, Shelved, Stored,
+    fits, jpeg, mrc, nifti, npy, png, tiff, zarr,
 };
 use crate::{Error, Image, Result, Samples};
 use std::collections::HashMap;
@@ -49,7 +50,7 @@ pub struct Levels {
 }
 
 impl Stack {
-    /// Reads a PNG, JPEG, TIFF, FITS, NPY, WebP, BMP or OpenEXR file, which may be gzipped.
+    /// Reads a file of any [`Format`], or a WebP, BMP or OpenEXR file. It may be gzipped.
     ///
     /// # Errors
     /// [`Error::Read`], with the cause.
@@ -93,6 +94,9 @@ impl Stack<Shelved> {
         shelf: &Shelf,
         finish: impl FnOnce(Self) -> Result<Self, Cause>,
     ) -> Result<Self> {
+        if path.is_dir() {
+            return naming_input(path, || finish(zarr::decode(path, shelf)?));
+        }
         reading(path, |mut file| {
             if let Kind::Gzip = Format::detect(&mut file)? {
                 file = foreign::unpacked(file, shelf)?;
@@ -103,6 +107,9 @@ impl Stack<Shelved> {
                 Kind::Own(Format::Tiff) => tiff::decode(file, path, shelf),
                 Kind::Own(Format::Fits) => fits::decode(file, shelf),
                 Kind::Own(Format::Npy) => npy::decode(file, shelf),
+                Kind::Own(Format::Mrc) => mrc::decode(file, shelf),
+                Kind::Own(Format::Nifti) => nifti::decode(file, shelf),
+                Kind::Own(Format::Zarr) => unreachable!("a Zarr is a folder"),
                 Kind::Foreign(format) => foreign::decode(file, format),
                 Kind::Gzip => Err("it is packed with gzip twice".into()),
             }?)
@@ -140,6 +147,27 @@ impl Stack<Shelved> {
     /// As for [`Stored::load`].
     pub fn loaded(self) -> Result<Stack> {
         Ok(Stack { planes: Plane::loaded(self.planes)?, metadata: self.metadata })
+    }
+
+    /// The stack of a format that holds one array in C order. `read` gives the next so many samples.
+    pub(super) fn of_array(
+        axes: Axes,
+        shelf: &Shelf,
+        read: impl FnMut(usize) -> Result<Samples, Cause>,
+    ) -> Result<Self, Cause> {
+        let images = axes.read_planes(shelf, read)?;
+        let mut bands = Bands::of(&images[0], false);
+        bands.layouts = bands.layouts.repeat(if axes[axes.len() - 1].kind == AxisKind::C {
+            axes.length(AxisKind::C)
+        } else {
+            1
+        });
+        let keys: Vec<_> = (0..images.len()).map(|plane| axes.series_key(plane)).collect();
+        let has_doubtful_layout =
+            axes.source() == AxesSource::Guessed && axes.find(AxisKind::S).is_some();
+        let metadata =
+            Metadata { axes, bands: Some(bands), has_doubtful_layout, ..Metadata::default() };
+        Ok(Stack::new(images.into_iter().zip(keys), metadata))
     }
 
     /// The stack of a format that holds one picture.
@@ -260,17 +288,20 @@ impl<I: Stored> Stack<I> {
     }
 
     /// Set for a plane of floats that its own format would round to integers, unless
-    /// [`Saving::depth`] is given: FITS with BSCALE or BLANK, and 64-bit integers.
+    /// [`Saving::depth`] is given: FITS with BSCALE or BLANK, NIfTI with a slope, and 64-bit integers.
     pub fn stored_levels(&self, plane: usize) -> Option<Levels> {
         let sample_type = self.planes.get(plane)?.image.sample_type();
+        let of_storage = |storage: Storage| {
+            storage.levels().filter(|_| storage.kept_for(sample_type, None) == storage)
+        };
         match &self.metadata.native {
             Native::Fits(units) if self.metadata.is_regrouped => {
                 fits::levels(units, 0, sample_type)
             }
             Native::Fits(units) => fits::levels(units, plane, sample_type),
-            Native::Npy(storage) if storage.kept_for(sample_type, None) == *storage => {
-                storage.levels()
-            }
+            Native::Nifti(structure) => structure.levels(sample_type),
+            Native::Npy(storage) => of_storage(*storage),
+            Native::Zarr(structure) => of_storage(structure.storage),
             _ => None,
         }
         .filter(|_| sample_type.is_float())
@@ -302,6 +333,9 @@ impl<I: Stored> Stack<I> {
                 metadata.left_out.push("FITS header");
             }
             Native::Fits(units) => fits::keep_plane(units, index),
+            Native::Mrc(_) | Native::Nifti(_) | Native::Zarr(_) => {
+                metadata.left_out.extend(std::mem::take(&mut metadata.native).own_parts());
+            }
             _ => {}
         }
         (metadata.bands, metadata.is_regrouped) = (None, false);

@@ -37,6 +37,8 @@ pub use engine::Engine;
 pub use gaps::{Missing, NoData};
 pub use mosaic::Cfa;
 pub use options::Options;
+#[cfg(feature = "cli")]
+pub(crate) use options::{DEFAULT_EPSILON, DEFAULT_REPEATS};
 pub use outcome::{ChannelReport, Mix, Progress, Restored, Stage, Warning};
 pub use outliers::Outliers;
 pub use stack::{

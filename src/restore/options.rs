@@ -11,8 +11,8 @@ use crate::{
     Rule, SampleType, Strength, Transfer,
 };
 
-const DEFAULT_EPSILON: f64 = 1e-3;
-const DEFAULT_REPEATS: u32 = 2;
+pub(crate) const DEFAULT_EPSILON: f64 = 1e-3;
+pub(crate) const DEFAULT_REPEATS: u32 = 2;
 /// Enough for the largest window of the search with its twins.
 pub(super) const MIN_MAX_MEMORY: usize = 8 << 20;
 
@@ -90,7 +90,7 @@ impl<'a> Options<'a> {
 
     /// Multiplies α by the first factor, and chroma's α by the second.
     pub fn strength_factors(self, factors: impl Into<Option<[f64; 2]>>) -> Self {
-        Self { strength_factors: factors.into(), ..self }
+        Self { strength_factors: factors.into().filter(|&both| both != [1.0; 2]), ..self }
     }
 
     /// Puts this share, from 0 to 1, of the removed noise back. Chroma stays clean.

@@ -110,3 +110,11 @@ pub fn jpeg_file([width, height]: [u16; 2], samples: &[u8], segments: &[(u8, &[u
 pub fn holds(file: &[u8], part: &[u8]) -> bool {
     file.windows(part.len()).any(|window| window == part)
 }
+
+/// With each run of bytes put at its offset.
+pub fn patched(mut file: Vec<u8>, runs: &[(usize, &[u8])]) -> Vec<u8> {
+    for (offset, bytes) in runs {
+        file[*offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+    file
+}

@@ -39,6 +39,10 @@ static FILES: LazyLock<Vec<(Vec<u8>, &str)>> = LazyLock::new(|| {
         (tiff_file([tiles]), "a.tif"),
         (lzw.into_inner(), "a.tif"),
         (hdu(cube, &[7; 24]), "a.fits"),
+        (crate::tiles::packed_cube(), "a.fits"),
+        (crate::mrc::volume(), "a.mrc"),
+        (crate::mrc::volume(), "a.nii"),
+        (crate::nifti::scaled_series(), "a.nii.gz"),
         (npy_file(">f2", true, "(2, 3, 2)", &[0x3c; 24]), "a.npy"),
     ]
 });

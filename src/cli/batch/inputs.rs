@@ -2,7 +2,9 @@
 
 use crate::cli::UsageError;
 use crate::cli::args::RestoreArgs;
-use crate::cli::outputs::{Destination, Input, is_hidden, is_marked, resolved};
+use crate::cli::outputs::{
+    Destination, Input, is_folder_of_images, is_hidden, is_marked, resolved,
+};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use denoise_image::io::is_readable;
@@ -37,7 +39,7 @@ impl Inputs {
         let excluded = named.into_iter().flatten().map(|path| resolved(path)).collect();
         let mut inputs = Self { excluded, ..Self::default() };
         for path in &args.inputs {
-            match path.is_dir() {
+            match is_folder_of_images(path) {
                 true => inputs.add_folder(path, Path::new(""))?,
                 false => inputs.files.push(Input::file(path)),
             }
@@ -46,7 +48,7 @@ impl Inputs {
         {
             let name: PathBuf =
                 path.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-            match path.is_dir() {
+            match is_folder_of_images(&path) {
                 true => inputs.add_folder(&path, &name)?,
                 false => inputs.files.push(Input { path, name }),
             }
@@ -63,7 +65,10 @@ impl Inputs {
         let Self { files, passed_over, .. } = &inputs;
         let only =
             if passed_over.is_empty() { String::new() } else { format!(", only {passed_over}") };
-        ensure!(!files.is_empty(), "found no PNG, JPEG, TIFF, FITS or NPY file to restore{only}");
+        ensure!(
+            !files.is_empty(),
+            "found no PNG, JPEG, TIFF, FITS, NPY, Zarr, MRC or NIfTI file to restore{only}"
+        );
         Ok(inputs)
     }
 
@@ -79,8 +84,16 @@ impl Inputs {
         let is_wanted = |entry: &DirEntry| {
             !is_hidden(entry) && !self.excluded.contains(&root.join(name(entry.path())))
         };
-        for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        let mut entries =
+            WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted);
+        while let Some(entry) = entries.next() {
             let path = match entry {
+                Ok(entry) if is_zarr(&entry) => {
+                    if entry.file_type().is_dir() {
+                        entries.skip_current_dir();
+                    }
+                    entry.into_path()
+                }
                 Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => continue,
                 // A link that leads nowhere is an input, so that its failure is reported.
                 Ok(entry) if is_image(&entry) => entry.into_path(),
@@ -96,6 +109,10 @@ impl Inputs {
         }
         Ok(())
     }
+}
+
+fn is_zarr(entry: &DirEntry) -> bool {
+    !entry.file_type().is_file() && entry.path().is_dir() && !is_folder_of_images(entry.path())
 }
 
 fn is_image(entry: &DirEntry) -> bool {

@@ -75,7 +75,7 @@ impl<'a> Log<'a> {
             Ok(None) => self.skipped += 1,
             Err(_) => self.failed += 1,
         }
-        self.doubtful += usize::from(!record.warnings().is_empty());
+        self.doubtful += usize::from(record.done().is_some() && !record.warnings().is_empty());
         let (ended, files, args) = (self.files - self.left(), self.files, self.args);
         let print = |count: &str| {
             terminal::summarise(record, count, args);

@@ -5,6 +5,7 @@ use super::log::Log;
 use super::pipeline::Stages;
 use crate::cli::outputs::Guard;
 use crate::cli::planes::Outcome;
+use crate::cli::provenance;
 use crate::cli::record::{Done, Record};
 use crate::cli::report::Report;
 use crate::cli::restore::Run;
@@ -121,7 +122,10 @@ impl Stages for Work<'_> {
         };
         let result = solved.and_then(|solved| solved.map_or(Ok(None), write));
         let seconds = (spent + start.elapsed()).as_secs_f64();
-        let record = Record { input, output, adapter, seconds, result };
+        let options = self.run.args.normal_form(output);
+        let doubt =
+            matches!(result, Ok(None)).then(|| provenance::mismatch(output, &options)).flatten();
+        let record = Record { input, output, adapter, options, doubt, seconds, result };
         if let Some(report) = &self.report {
             report.add(file, &record, shown);
         }

@@ -1,6 +1,6 @@
 //! Who may read a file that is made from other files.
 
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io;
 
 /// The permission bits and the group of a file. Systems without them have nothing to compare.
@@ -16,22 +16,27 @@ pub(super) struct Access {
 mod unix {
     use super::*;
     use std::fs::Permissions;
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::path::Path;
 
     impl Access {
         pub fn of(file: &Metadata) -> Self {
-            Self { mode: file.mode() & 0o777, group: file.gid() }
+            // Those who cannot enter a folder can read nothing in it.
+            let reachable = if file.is_dir() { (file.mode() & 0o111) * 0o7 } else { 0o777 };
+            Self { mode: file.mode() & reachable, group: file.gid() }
         }
 
-        /// Options for a new file in `folder` that is no more open than any of `limits`.
-        pub fn options(limits: &[Self], folder: &Path) -> io::Result<OpenOptions> {
+        /// Options for new files and folders in `folder` that are no more open than any of `limits`.
+        pub fn options(limits: &[Self], folder: &Path) -> io::Result<(OpenOptions, DirBuilder)> {
             // The folder and the system decide a new file's group, and an empty one shows it.
             let matters = limits.iter().any(|limit| limit.allows(None) != limit.mode | 0o700);
             let trial = matters.then(|| tempfile::tempfile_in(folder)?.metadata()).transpose()?;
-            let mut options = File::options();
-            options.mode(0o666 & allowed(limits, trial.map(|trial| trial.gid())));
-            Ok(options)
+            let mode = 0o666 & allowed(limits, trial.map(|trial| trial.gid()));
+            let (mut files, mut folders) = (File::options(), DirBuilder::new());
+            files.mode(mode);
+            // Whoever may read may also enter.
+            folders.mode(mode | (mode & 0o444) >> 2);
+            Ok((files, folders))
         }
 
         /// Gives `file` these permissions, as far as `limits` allow.
@@ -75,8 +80,8 @@ impl Access {
         Self {}
     }
 
-    pub fn options(_: &[Self], _: &std::path::Path) -> io::Result<OpenOptions> {
-        Ok(File::options())
+    pub fn options(_: &[Self], _: &std::path::Path) -> io::Result<(OpenOptions, DirBuilder)> {
+        Ok((File::options(), DirBuilder::new()))
     }
 
     pub fn pass_on(self, _: &File, _: &[Self]) -> io::Result<()> {

@@ -40,6 +40,10 @@ impl Partial {
         Err(io::Error::other("too many other runs are writing it"))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn file(&self) -> &File {
         self.handle.as_file()
     }
@@ -118,14 +122,14 @@ fn reserve_and_rename(from: &Path, to: &Path) -> io::Result<()> {
 
 /// On macOS `sync_all` asks for `F_FULLFSYNC`, which SMB shares lack. Some mounts lack `fsync` too.
 #[cfg(unix)]
-fn sync(file: &File) -> io::Result<()> {
+pub(super) fn sync(file: &File) -> io::Result<()> {
     or_if_unsupported(file.sync_all(), || {
         or_if_unsupported(rustix::fs::fsync(file).map_err(Into::into), || Ok(()))
     })
 }
 
 #[cfg(not(unix))]
-fn sync(file: &File) -> io::Result<()> {
+pub(super) fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 

@@ -2,11 +2,15 @@
 
 use super::Cause;
 use super::access::Access;
+use super::folder::PartialFolder;
 use super::partial::Partial;
+use crate::io::{Format, is_zarr};
 use crate::{Error, Result};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
+use walkdir::WalkDir;
 
 const EXISTS: &str = "it exists; choose another name, or allow it to be replaced";
 
@@ -18,7 +22,7 @@ pub enum IfExists {
     Replace,
     /// It stays, and the write fails.
     Keep,
-    /// As [`IfExists::Keep`], but an empty file is replaced.
+    /// As [`IfExists::Keep`], but an empty file or folder is replaced.
     KeepUnlessEmpty,
 }
 
@@ -34,7 +38,10 @@ impl IfExists {
             Self::Replace => true,
             Self::Keep => false,
             Self::KeepUnlessEmpty => {
-                path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == 0)
+                path.symlink_metadata().is_ok_and(|found| match found.is_dir() {
+                    true => is_empty_folder(path),
+                    false => found.is_file() && found.len() == 0,
+                })
             }
         }
     }
@@ -56,10 +63,9 @@ impl Safeguards {
     }
 
     /// On Unix, makes the file no more open to its group and to others than any of `sources` is
-    /// now. A path that names no regular file sets no limit.
+    /// now. A Zarr counts with all that it holds. Anything else but a regular file sets no limit.
     pub fn as_private_as(mut self, sources: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        let found = sources.into_iter().filter_map(|path| path.as_ref().metadata().ok());
-        self.sources.extend(found.filter(|file| file.is_file()).map(|file| Access::of(&file)));
+        self.sources.extend(sources.into_iter().flat_map(|path| accesses(path.as_ref())));
         self.sources.sort_unstable();
         self.sources.dedup();
         self
@@ -100,7 +106,7 @@ impl Safeguards {
             self.check_name(path)?;
             let replaced = path.metadata().ok().map(|file| Access::of(&file));
             let limits: Vec<_> = self.sources.iter().copied().chain(replaced).collect();
-            let partial = Partial::create(path, Access::options(&limits, folder_of(path))?)?;
+            let partial = Partial::create(path, Access::options(&limits, folder_of(path))?.0)?;
             let mut buffered = BufWriter::new(partial.file());
             fill(&mut buffered)?;
             buffered.flush()?;
@@ -109,17 +115,38 @@ impl Safeguards {
                 // Some file systems have no permissions.
                 let _ = replaced.pass_on(partial.file(), &self.sources);
             }
-            match partial.publish(path, || self.if_exists.replaces(path)) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(EXISTS.into()),
-                result => Ok(result?),
-            }
+            published(partial.publish(path, || self.if_exists.replaces(path)))
+        })
+    }
+
+    /// As [`Safeguards::write`], for a Zarr. It replaces no folder but a Zarr or an empty one.
+    pub(in crate::io) fn write_folder(
+        &self,
+        path: &Path,
+        fill: impl FnOnce(&PartialFolder) -> Result<(), Cause>,
+    ) -> Result<()> {
+        // With a slash at its end, the name of a link would stand for the folder behind it.
+        let path = path.components().as_path();
+        naming(path, || {
+            self.check_name(path)?;
+            let limits: Vec<_> = self.sources.iter().copied().chain(accesses(path)).collect();
+            let partial = PartialFolder::create(path, folder_of(path), &limits)?;
+            fill(&partial)?;
+            published(
+                partial.publish(path, || self.if_exists.replaces(path) && !is_other_folder(path)),
+            )
         })
     }
 
     fn check_name(&self, path: &Path) -> Result<(), Cause> {
         match path.symlink_metadata() {
             Err(error) if error.kind() == ErrorKind::InvalidFilename => Err(error.into()),
-            _ if path.is_dir() => Err("it is a folder".into()),
+            _ if path.is_dir() && Format::from_path(path) != Some(Format::Zarr) => {
+                Err("it is a folder".into())
+            }
+            _ if is_other_folder(path) => {
+                Err("it is a folder and no Zarr, so it is never replaced".into())
+            }
             _ if self.if_exists.keeps(path) => Err(EXISTS.into()),
             _ => Ok(()),
         }
@@ -135,6 +162,31 @@ pub fn write_whole(
     fill: impl FnOnce(&mut BufWriter<&File>) -> Result<(), Cause>,
 ) -> Result<()> {
     Safeguards::default().write(path, fill)
+}
+
+/// Of a regular file, or of all in a Zarr.
+fn accesses(path: &Path) -> BTreeSet<Access> {
+    if !is_zarr(path) {
+        return path.metadata().iter().filter(|found| found.is_file()).map(Access::of).collect();
+    }
+    let entries = WalkDir::new(path).follow_links(true).into_iter().flatten();
+    entries.flat_map(|entry| entry.path().metadata()).map(|found| Access::of(&found)).collect()
+}
+
+fn is_empty_folder(path: &Path) -> bool {
+    path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
+/// Whether it is a folder with content, and no Zarr.
+fn is_other_folder(path: &Path) -> bool {
+    path.is_dir() && !is_zarr(path) && !is_empty_folder(path)
+}
+
+fn published(result: std::io::Result<()>) -> Result<(), Cause> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(EXISTS.into()),
+        result => Ok(result?),
+    }
 }
 
 fn naming(path: &Path, write: impl FnOnce() -> Result<(), Cause>) -> Result<()> {

@@ -1,14 +1,13 @@
 //! Finding the HDUs of a file.
 
-use super::header::Header;
+use super::header::{Header, damaged};
 use crate::io::Cause;
-use crate::io::file::Input;
+use crate::io::file::{self, Input};
 use crate::io::limits::count;
 use fitsio_pure::BLOCK_SIZE;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-const MAX_AXES: usize = 999;
 const TRUNCATED: &str = "the FITS file is truncated";
 
 /// A header, and the place of its data.
@@ -23,7 +22,8 @@ pub struct Hdu {
 }
 
 /// Bytes after the last HDU are allowed, unless they start like another.
-pub fn read_all(file: &mut Input, length: usize) -> Result<Vec<Hdu>, Cause> {
+pub fn read_all(file: &mut Input) -> Result<Vec<Hdu>, Cause> {
+    let length = usize::try_from(file::length(file)?)?;
     let (mut hdus, mut start) = (Vec::new(), 0);
     while start < length {
         let first = read_range(file, start..length.min(start + 8))?;
@@ -55,16 +55,7 @@ impl Hdu {
                 break;
             }
         }
-        let damaged = |keyword: &str| format!("the FITS file is damaged: {keyword} is not valid");
-        let whole = |keyword: &str, default: Option<f64>| {
-            let number =
-                header.number(keyword).or(default).filter(|n| n.fract() == 0.0 && *n >= 0.0);
-            number.map(|number| number as usize).ok_or_else(|| damaged(keyword))
-        };
-        let axes = Some(whole("NAXIS", None)?).filter(|&axes| axes <= MAX_AXES);
-        let axes = 1..=axes.ok_or_else(|| damaged("NAXIS"))?;
-        let lengths = axes.map(|axis| whole(&format!("NAXIS{axis}"), None));
-        let lengths: Vec<_> = lengths.collect::<Result<_, _>>()?;
+        let lengths = header.lengths("NAXIS")?;
         let values = match &lengths[..] {
             [] => 0,
             [0, group @ ..] if header.is_true("GROUPS") => count(group),
@@ -74,7 +65,7 @@ impl Hdu {
         let is_image = header.is_image();
         let [parameters, groups] = match is_image {
             true => [0, 1],
-            false => [whole("PCOUNT", Some(0.0))?, whole("GCOUNT", Some(1.0))?],
+            false => [header.whole("PCOUNT", Some(0))?, header.whole("GCOUNT", Some(1))?],
         };
         let value_bytes = header.number("BITPIX").ok_or_else(|| damaged("BITPIX"))?.abs() / 8.0;
         let bytes = count(&[value_bytes as usize, groups, values.saturating_add(parameters)]);

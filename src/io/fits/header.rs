@@ -1,11 +1,13 @@
 //! The cards of one header. Those that are not set keep their bytes.
 
+use crate::io::{Cause, history};
 use fitsio_pure::checksum::{checksum_blocks, encode_checksum};
 use fitsio_pure::header::{Card, format_card, format_end_card, parse_card};
 use fitsio_pure::value::Value;
 use fitsio_pure::{BLOCK_SIZE, CARD_SIZE};
 
 const KEYWORD_BYTES: usize = 8;
+const MAX_AXES: usize = 999;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Header(Vec<[u8; CARD_SIZE]>);
@@ -17,6 +19,10 @@ fn has_keyword(card: &[u8; CARD_SIZE], keyword: &str) -> bool {
 /// FITS allows only printable ASCII, but capture programs write degree signs and accents.
 fn printable(byte: u8) -> u8 {
     if (b' '..=b'~').contains(&byte) { byte } else { b' ' }
+}
+
+pub fn damaged(keyword: &str) -> Cause {
+    format!("the FITS file is damaged: {keyword} is not valid").into()
 }
 
 impl Header {
@@ -67,6 +73,30 @@ impl Header {
         }
     }
 
+    /// A count or a size.
+    pub fn whole(&self, keyword: &str, default: Option<usize>) -> Result<usize, Cause> {
+        let whole =
+            |number: f64| (number.fract() == 0.0 && number >= 0.0).then_some(number as usize);
+        self.number(keyword).map_or(default, whole).ok_or_else(|| damaged(keyword))
+    }
+
+    /// Of each axis, the fastest first. `stem` is NAXIS, or ZNAXIS for a compressed image.
+    pub fn lengths(&self, stem: &str) -> Result<Vec<usize>, Cause> {
+        match self.whole(stem, None)? {
+            axes @ ..=MAX_AXES => {
+                (1..=axes).map(|axis| self.whole(&format!("{stem}{axis}"), None)).collect()
+            }
+            _ => Err(damaged(stem)),
+        }
+    }
+
+    pub fn set_lengths(&mut self, stem: &str, lengths: &[usize]) {
+        self.set_number(stem, lengths.len() as f64);
+        for (axis, &length) in (1..).zip(lengths) {
+            self.set_number(&format!("{stem}{axis}"), length as f64);
+        }
+    }
+
     pub fn text(&self, keyword: &str) -> Option<String> {
         let Value::String(text) = self.card(keyword)?.value? else { return None };
         Some(text.trim().into())
@@ -96,6 +126,27 @@ impl Header {
 
     pub fn remove(&mut self, keyword: &str) {
         self.0.retain(|card| !has_keyword(card, keyword));
+    }
+
+    /// The cards with the keywords that are wanted.
+    pub fn only(&self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        let keyword = |card: &[u8]| {
+            String::from_utf8_lossy(card[..KEYWORD_BYTES].trim_ascii_end()).into_owned()
+        };
+        Self(self.0.iter().filter(|card| is_wanted(&keyword(*card))).copied().collect())
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn history(&self) -> Vec<String> {
+        let cards = self.0.iter().filter(|card| has_keyword(card, "HISTORY"));
+        history::ours_in_records(cards.map(|card| &card[KEYWORD_BYTES..]))
     }
 
     pub fn add_history(&mut self, text: &str) {

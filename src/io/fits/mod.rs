@@ -7,17 +7,18 @@ mod mosaic;
 mod read;
 mod role;
 mod scaling;
+mod tiles;
 mod write;
 
-pub(super) use read::decode;
+pub(super) use read::{decode, history};
 pub(super) use write::{encode, own_units};
 
 use super::bands::Bands;
 use super::limits::count;
+use super::scaling::Scaling;
 use super::{Levels, Shelved};
 use crate::{Image, Layout, SampleType, Samples, Shape};
 use header::Header;
-use scaling::Scaling;
 
 /// A part of a file.
 #[derive(Debug, Clone, PartialEq)]

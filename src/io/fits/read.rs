@@ -1,13 +1,14 @@
 //! Reading the planes of a file's science images.
 
 use super::hdu::{self, Hdu, read_range};
-use super::{Cube, Scaling, Unit, as_row, coordinates, mosaic, role};
+use super::{Cube, Scaling, Unit, as_row, coordinates, mosaic, role, tiles};
 use crate::Layout;
 use crate::io::AxisKind::{Q, S, X, Y};
 use crate::io::bands::Bands;
 use crate::io::file::{self, Input};
 use crate::io::limits::{Tally, count};
 use crate::io::metadata::Native;
+use crate::io::raw::TOO_LARGE;
 use crate::io::{Axes, Axis, Cause, Metadata, Shelf, Shelved, Stack, Stored};
 use std::io::{Seek, SeekFrom};
 use std::ops::Range;
@@ -15,9 +16,18 @@ use std::ops::Range;
 /// Other HDUs are carried over in pieces of this size.
 const CARRIED_BYTES: usize = 16 << 20;
 
+pub fn history(mut file: Input) -> Result<Vec<String>, Cause> {
+    let hdus = hdu::read_all(&mut file)?;
+    Ok(role::choose(&hdus).0.first().map(|hdu| hdu.header.history()).unwrap_or_default())
+}
+
 pub fn decode(mut file: Input, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
+    let mut hdus = hdu::read_all(&mut file)?;
+    if hdus.iter().any(Hdu::is_compressed_image) {
+        file = tiles::unpacked(&mut file, &hdus, shelf.scratch_file()?)?;
+        hdus = hdu::read_all(&mut file)?;
+    }
     let length = usize::try_from(file::length(&file)?)?;
-    let hdus = hdu::read_all(&mut file, length)?;
     let (science, stale_extensions) = role::choose(&hdus);
     let (mut cubes, mut tally) = (Vec::new(), Tally::default());
     for hdu in science {
@@ -31,7 +41,8 @@ pub fn decode(mut file: Input, shelf: &Shelf) -> Result<Stack<Shelved>, Cause> {
         |(_, cube, axes): &(_, Cube, Axes)| cube.scaling == first.scaling && *axes == named;
     let (mut is_even, chips) = (cubes.iter().all(is_even), cubes.len());
 
-    let mut metadata = Metadata { stale_extensions, ..Metadata::default() };
+    let mut metadata =
+        Metadata { stale_extensions, history: first.header.history(), ..Metadata::default() };
     let (mut units, mut planes, mut position) = (Vec::new(), Vec::new(), 0);
     for (number, (hdu, cube, axes)) in cubes.into_iter().enumerate() {
         units.extend(carry(&mut file, position..hdu.start, shelf)?);
@@ -70,9 +81,6 @@ fn carry(file: &mut Input, range: Range<usize>, shelf: &Shelf) -> Result<Vec<Uni
 impl Cube {
     /// With the axes that its header names.
     fn new(hdu: &Hdu) -> Result<(Self, Axes), Cause> {
-        if hdu.is_compressed_image() {
-            return Err("tile-compressed FITS is not supported; unpack it with funpack".into());
-        }
         let (header, lengths) = (hdu.header.clone(), &hdu.lengths);
         let axes = coordinates::read(&header, lengths);
         let (layout, outer) = match axes[..] {
@@ -104,7 +112,7 @@ impl Cube {
             let plane = scaling.storage.read(&mut *file, bands.samples())?;
             let plane = scaling.physical(plane, scaling.sample_type(has_blanks));
             if scaling.may_have_rounded(&plane) {
-                return Err("its 64-bit integers are too large to be kept exactly".into());
+                return Err(TOO_LARGE.into());
             }
             images.extend(shelf.put_all(bands.split(plane)?)?);
         }

@@ -1,18 +1,16 @@
 //! Writing planes into the HDUs that they came from, or into a new file.
 
 use super::header::DataSum;
-use super::scaling::widest;
 use super::{Cube, Header, Scaling, Unit, coordinates, mosaic};
 use crate::io::AxisKind::{S, X, Y};
 use crate::io::bands::Bands;
 use crate::io::limits::count;
 use crate::io::metadata::Native;
-use crate::io::{AxesSource, Cause, Metadata, Saving, Stored};
+use crate::io::scaling::widest;
+use crate::io::{AxesSource, Cause, Metadata, Saving, Stored, history};
 use fitsio_pure::BLOCK_SIZE;
 use fitsio_pure::value::Value;
 use std::io::{Seek, SeekFrom, Write};
-
-const PROGRAM: &str = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"));
 
 pub fn encode(
     file: &mut (impl Write + Seek),
@@ -66,12 +64,10 @@ impl Cube {
         let mut header = Header::default();
         header.set("SIMPLE", Value::Logical(true));
         header.set_number("BITPIX", 8.0);
-        header.set_number("NAXIS", axes.len() as f64);
-        for (axis, length) in (1..).zip(axes.shape().into_iter().rev()) {
-            header.set_number(&format!("NAXIS{axis}"), length as f64);
-        }
+        header.set_lengths("NAXIS", &Vec::from_iter(axes.shape().into_iter().rev()));
         coordinates::write(&mut header, &axes);
         metadata.cfa(0).into_iter().for_each(|letters| mosaic::write(&mut header, letters));
+        metadata.history.iter().for_each(|line| header.add_history(line));
         Self { header, scaling, bands, outer }
     }
 
@@ -102,8 +98,7 @@ impl Cube {
                 _ => header.remove(keyword),
             }
         }
-        header
-            .add_history(&format!("{PROGRAM}: {}", saving.history.as_deref().unwrap_or("written")));
+        header.add_history(&history::line(saving.history.as_deref().unwrap_or("written")));
 
         // The header has its final length now, and is written again once the checksum is known.
         header.stamp(0);

@@ -21,7 +21,8 @@ mod summary;
 mod tag;
 mod write;
 
-pub(super) use read::decode;
+pub(super) use ome::updated as updated_ome;
+pub(super) use read::{decode, history};
 pub(super) use write::encode;
 
 /// A file without its samples.

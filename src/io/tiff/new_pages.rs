@@ -90,10 +90,10 @@ fn carried_tags(plane: &dyn Stored, metadata: &Metadata) -> (Directory, Director
         && old.pages[0].bands.size == [shape.width, shape.height]
     {
         // Its EXIF, if it has any, is in this byte order too.
-        let mut geo = old.pages[0].tags.clone();
-        geo.retain(|tag| tag::GEO.contains(&tag));
-        first.is_big_endian = geo.is_big_endian;
-        first.fields.extend(geo.fields);
+        let mut kept = old.pages[0].tags.clone();
+        kept.retain(|tag| tag::GEO.contains(&tag) || tag == tag::HISTORY);
+        first.is_big_endian = kept.is_big_endian;
+        first.fields.extend(kept.fields);
     }
     let mut common = Directory { is_big_endian: first.is_big_endian, ..Directory::default() };
     metadata.pixels_per_metre.inspect(|&resolution| common.set_pixels_per_metre(resolution));

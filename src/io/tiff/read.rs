@@ -41,6 +41,15 @@ pub fn decode(mut file: Input, path: &Path, shelf: &Shelf) -> Result<Stack<Shelv
     to_stack(structure, images, &description, metadata)
 }
 
+pub fn history(mut file: Input) -> Result<Vec<String>, Cause> {
+    let length = file::length(&file)?;
+    Ok(Reader::new(&mut file, length)?
+        .next_page()?
+        .as_ref()
+        .map(summary::history)
+        .unwrap_or_default())
+}
+
 /// There is at least one page, and the first is no mask.
 fn read_pages(file: &mut Input) -> Result<(Structure, Overrides), Cause> {
     let length = file::length(file)?;

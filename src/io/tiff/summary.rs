@@ -1,10 +1,11 @@
 //! What a file's tags mean to other formats and to the options.
 
 use super::description::Description;
+use super::directory::Directory;
 use super::page::Page;
 use super::tag::{self, alpha, photometric};
 use super::{Structure, exif, imagej, ome, shaped};
-use crate::io::{AxesSource, AxisKind, Format, Metadata};
+use crate::io::{AxesSource, AxisKind, Format, Metadata, history};
 use crate::{Image, Samples};
 
 /// `image` is the first page's.
@@ -25,9 +26,14 @@ pub fn of(pages: &[Page], description: &Description, image: &Image) -> Metadata 
         objectives: description.objectives.clone(),
         is_inverted: first.is(photometric::WHITE_IS_ZERO),
         is_premultiplied: tags.number(tag::EXTRA_SAMPLES) == Some(alpha::PREMULTIPLIED),
+        history: history(tags),
         left_out: missed.map(|(_, name)| name).collect(),
         ..Metadata::default()
     }
+}
+
+pub fn history(tags: &Directory) -> Vec<String> {
+    history::ours(tags.text(tag::HISTORY).unwrap_or_default().lines())
 }
 
 /// Writers print the ends of the range of 32-bit floats with as few as two digits.
@@ -80,6 +86,7 @@ impl Structure {
         let is_photo = matches!(format, Format::Png | Format::Jpeg);
         let parts = [
             (!is_tiff && self.is_georeferenced(), "georeferencing"),
+            (!is_tiff && is_ome, "OME metadata"),
             (is_photo && exif::loses_maker_note(&self.pages[0].tags), "maker note"),
             (is_fixed && metadata.axes.source() == AxesSource::Stated, "stated axes"),
             (is_fixed && has_depth && !is_ome, "stated spacing in depth"),

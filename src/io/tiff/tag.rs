@@ -35,6 +35,8 @@ pub const CFA_PATTERN: u16 = 33422;
 pub const METAMORPH_PLANES: u16 = 33629;
 pub const EXIF: u16 = 34665;
 pub const ICC: u16 = 34675;
+/// ImageHistory, from TIFF/EP.
+pub const HISTORY: u16 = 37395;
 pub const MAKER_NOTE: u16 = 37500;
 pub const GDAL_METADATA: u16 = 42112;
 pub const GDAL_NO_DATA: u16 = 42113;

@@ -51,7 +51,14 @@ fn encode_within(
     let structure = Structure::for_output(planes, metadata);
     let shares = structure.share_out(planes).ok_or("the planes do not fit into pages")?;
     let fill = |(page, images)| Filled::new(page, images, metadata, saving, name);
-    let pages: Vec<_> = structure.pages.iter().zip(shares).map(fill).collect();
+    let mut pages: Vec<_> = structure.pages.iter().zip(shares).map(fill).collect();
+    let earlier = pages[0].tags.text(tag::HISTORY).filter(|text| !text.is_empty());
+    let lines = saving.history_lines(metadata, earlier.is_some());
+    if !lines.is_empty() {
+        pages[0]
+            .tags
+            .set_text(tag::HISTORY, &Vec::from_iter(earlier.into_iter().chain(lines)).join("\n"));
+    }
     let is_large = pages.iter().map(Filled::bytes).sum::<usize>() > max_classic_bytes;
     let is_imagej = pages[0].tags.text(tag::DESCRIPTION).is_some_and(|t| imagej::is_imagej(&t));
     let is_alike = |other: &Filled| {

@@ -182,7 +182,7 @@ impl<'a> StackOptions<'a> {
         self.options.depth == Some(SampleType::U16)
             && stack.planes.iter().all(|plane| plane.image.sample_type() == SampleType::U8)
             && stack.metadata.is_picture()
-            && !matches!(self.format, Some(Format::Fits | Format::Npy))
+            && !self.format.is_some_and(Format::is_array)
             && !matches!(self.options.no_data, NoData::Value(_))
     }
 
@@ -197,7 +197,7 @@ impl<'a> StackOptions<'a> {
         let mut options = self.options.clone().or_from_plane(stack, index)?;
         options.mask = self.mask(index).or(options.mask);
         options.may_widen |= self.format.is_some_and(|format| format.holds(SampleType::F32));
-        if matches!(self.format, Some(Format::Fits | Format::Npy)) {
+        if self.format.is_some() && self.format == stack.metadata.format() {
             options.stored_levels = stack.stored_levels(index);
         }
         Ok(options)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +87,9 @@ def read_fits(path: Path) -> Content:
     with fits.open(path, memmap=False) as hdus:
         for index, hdu in enumerate(hdus):
             cards = [(card.keyword, str(card.value), card.comment) for card in hdu.header.cards]
-            ours = [card for card in cards if card[1].startswith("denoise-image ")]
+            # Our line of history may run on through further cards.
+            rest = dropwhile(lambda card: not card[1].startswith("denoise-image "), cards)
+            ours = [card for card in rest if card[0] == "HISTORY"]
             cards = [card for card in cards if card not in ours and card[0] not in RENEWED_CARDS]
             metadata[f"header {index}"] = cards
             if ours:

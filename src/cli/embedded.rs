@@ -109,7 +109,7 @@ pub fn restore(
 
     let (name, adapter) = (Path::new(RETURNED), engine.adapter().name.clone());
     let (seconds, result) = (start.elapsed().as_secs_f64(), Ok(Some(outcome.done)));
-    let (options, doubt) = (run.args.normal_form(name), None);
+    let (options, doubt) = (args.normal_form(name), None);
     let json = json::describe(&Record {
         input: name,
         output: name,

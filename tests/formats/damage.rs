@@ -49,7 +49,7 @@ static FILES: LazyLock<Vec<(Vec<u8>, &str)>> = LazyLock::new(|| {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
+        cases: 2000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default()
     })]
 
     #[test]
@@ -62,8 +62,9 @@ proptest! {
     ) {
         let (mut bytes, name) = file.get(&FILES).clone();
         // Most of a FITS file is padding.
-        let places: Vec<_> = (0..bytes.len().min(2880))
+        let places: Vec<_> = (0..bytes.len())
             .filter(|&at| !bytes[at..].starts_with(b"   "))
+            .filter(|&at| at < 2880 || bytes[at..].iter().any(|&byte| byte != 0))
             .collect();
         changes.iter().for_each(|(place, byte)| bytes[*place.get(&places)] = *byte);
         match try_read(&bytes) {

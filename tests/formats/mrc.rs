@@ -99,5 +99,5 @@ fn faults_are_named() {
     }
     let wide = stack_of(1, Shape::new(3, 2, Layout::Grey), SampleType::F64);
     let message = try_write(&wide, "a.mrc", &Saving::default()).unwrap_err().to_string();
-    assert!(message.contains("MRC cannot hold f64 samples"), "{message}");
+    assert!(message.contains("MRC cannot hold 64-bit floating-point samples"), "{message}");
 }

@@ -56,6 +56,9 @@ fn faults_are_named() {
     ] {
         assert_refused(&file(EMPTY, &cards), cause);
     }
+    // A primary HDU is never a table.
+    let alone = [b"SIMPLE  =", &packed_cube()[2880 + 9..]].concat();
+    assert_eq!(read(&alone).metadata.axes().shape(), [4, 8]);
     let mut stray = packed_cube();
     stray[2 * 2880 + 4] = 1;
     assert_refused(&stray, "outside its table");

@@ -85,7 +85,7 @@ fn an_image_keeps_its_metadata_and_labels_and_gets_a_new_pyramid() {
             folder.bytes(&format!("a.zarr/{name}"))
         );
     }
-    assert_eq!(values(&folder.stack("b.zarr/half")), [[9.0, 100.0]]);
+    assert_eq!(values(&folder.stack("b.zarr/half")).concat(), [9.0, 100.0]);
 }
 
 #[test]

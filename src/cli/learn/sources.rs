@@ -34,7 +34,11 @@ impl Sources<'_> {
             WalkDir::new(path).follow_links(true).into_iter().filter_entry(|e| !is_hidden(e))
         {
             let file = entry?.into_path();
-            if file.is_file() && io::is_writable(&file) && !is_marked(&file) {
+            if file.is_file()
+                && io::is_writable(&file)
+                && io::is_readable(&file)
+                && !is_marked(&file)
+            {
                 let name = file.strip_prefix(path)?.with_extension("");
                 if let Some(other) = files.insert(name, file.clone()) {
                     bail!("{} and {} have the same name", other.display(), file.display());

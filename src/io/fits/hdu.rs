@@ -81,7 +81,7 @@ impl Hdu {
     }
 
     pub fn is_compressed_image(&self) -> bool {
-        self.header.is_true("ZIMAGE")
+        self.start > 0 && self.header.is_true("ZIMAGE")
     }
 
     pub fn has_picture(&self) -> bool {

@@ -230,7 +230,7 @@ def cases() -> Iterator[Callable[[Bench], None]]:
     yield partial(packed_fits, dtype="f4", shape=SHAPE, compression_type="GZIP_2", quantize_level=0)
     for dither in -1, 1, 2:
         yield partial(packed_fits, dtype="f4", shape=SHAPE, quantize_method=dither)
-    tiled = {"tile_shape": (1, 4, 16, 16), "quantize_method": 1}
+    tiled: dict[str, Any] = {"tile_shape": (1, 4, 16, 16), "quantize_method": 1}
     yield partial(packed_fits, dtype="f8", shape=(2, *SHAPE), **tiled)
     yield conversions
 

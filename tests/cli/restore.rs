@@ -122,7 +122,7 @@ fn degrade_and_deblur_with_a_shape_or_a_file() {
         &folder.succeed("blurred.png --psf box:3 -o a.png --reference clean.png --json").json()[0];
     assert!(json["isnr"].as_f64().unwrap() > 1.5 && json["rule"] == "guarded-gcv");
     folder.succeed("blurred.png --psf kernel.png -o b.png");
-    assert!(folder.read("a.png") == folder.read("b.png"));
+    assert!(folder.image("a.png") == folder.image("b.png"));
     folder.fail("blurred.png --psf kernel.png -o kernel.png --force", 2, "never replaced");
 }
 

@@ -40,7 +40,7 @@ fn each_channel_of_a_stack_has_one_noise_level_and_strength() {
     // So every plane was solved with the strength of its series.
     folder
         .succeed(&format!("noisy.tif --alpha {},{} -o b.tif", json["alpha"][0], json["alpha"][1]));
-    assert!(folder.read("a.tif") == folder.read("b.tif"));
+    assert!(folder.planes("a.tif") == folder.planes("b.tif"));
 }
 
 #[test]

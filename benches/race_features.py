@@ -66,7 +66,13 @@ def blurred(photo: Image.Image, side: int, blur: float) -> tuple[Any, Any, Any]:
 def deblur(folder: Path, photo: Image.Image, side: int) -> None:
     scene, image, psf = blurred(photo, side, BLUR)
     peer = timed(lambda: restoration.richardson_lucy(image.clip(0), psf, 30, clip=False))
-    show("Default with a PSF", "richardson_lucy", scene, ours(folder, image, f"--psf=gaussian:{BLUR}"), peer)
+    show(
+        "Default with a PSF",
+        "richardson_lucy",
+        scene,
+        ours(folder, image, f"--psf=gaussian:{BLUR}"),
+        peer,
+    )
 
 
 def tikhonov(folder: Path, photo: Image.Image, side: int) -> None:
@@ -117,7 +123,9 @@ def codecs(folder: Path, photo: Image.Image, _: int) -> None:
         peer, size = time.perf_counter() - start, target.stat().st_size
         own = run(build(), source, "-o", target, "--force", "-q", "--alpha=0", "--sigma=1")[0]
         sizes = f"{target.stat().st_size / 1e6:.0f} MB against {size / 1e6:.0f}"
-        print(f"24 megapixels of {extension}: {own:.2f} s; Pillow {peer:.2f} s; {peer / own:.2f}×; {sizes}")
+        print(
+            f"24 megapixels of {extension}: {own:.2f} s; Pillow {peer:.2f} s; {peer / own:.2f}×; {sizes}"
+        )
 
 
 def main() -> None:

@@ -1,11 +1,13 @@
 //! JPEG samples, and the segments that travel with them.
 
+mod bands;
+
 use super::file::Input;
 use super::limits::Tally;
 use super::metadata::{METRES_PER_INCH, Native};
 use super::{Cause, Metadata, Saving, Shelved, Stack, history, raw, tiff, xmp};
 use crate::{Image, Layout, SampleType, Shape};
-use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use bstr::ByteSlice;
 use std::io::{Read, Write};
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -145,7 +147,7 @@ fn has_trailer(scans: &[u8]) -> bool {
 }
 
 fn picture_bytes(scans: &[u8]) -> usize {
-    scans.windows(2).position(|pair| pair == END_OF_IMAGE).unwrap_or(scans.len())
+    scans.find(END_OF_IMAGE).unwrap_or(scans.len())
 }
 
 /// Refuses a frame that is larger than its scans can fill, before the decoder allocates for it.
@@ -214,23 +216,7 @@ pub(super) fn encode(
     metadata: &Metadata,
     saving: &Saving,
 ) -> Result<(), Cause> {
-    let Shape { width, height, layout } = image.shape();
-    let grey: Vec<u8>;
-    let (samples, colours) = match layout {
-        Layout::Grey => (image.bytes(), ColorType::Luma),
-        Layout::GreyAlpha => {
-            grey = image.bytes().iter().step_by(2).copied().collect();
-            (&grey[..], ColorType::Luma)
-        }
-        Layout::Rgb => (image.bytes(), ColorType::Rgb),
-        Layout::Rgba => (image.bytes(), ColorType::Rgba),
-    };
-    let mut bytes = Vec::new();
-    let mut encoder = Encoder::new(&mut bytes, saving.jpeg_quality());
-    encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
-    encoder.encode(samples, width.try_into()?, height.try_into()?, colours)?;
-
-    let (coding, scans) = split(&bytes).ok_or("the JPEG encoder failed")?;
+    let (coding, scans) = bands::encode(image, saving.jpeg_quality())?;
     let mut kept = match &metadata.native {
         Native::Jpeg(segments) if metadata.is_voxel_stated => {
             let others = segments.iter().filter(|segment| segment.content(JFIF).is_none());
@@ -253,7 +239,7 @@ pub(super) fn encode(
     );
     let coding = coding.iter().filter(|segment| !segment.is_metadata());
     file.write_all(&join(kept.iter().chain(coding), &[]))?;
-    Ok(file.write_all(scans)?)
+    Ok(scans.iter().try_for_each(|scan| file.write_all(scan))?)
 }
 
 fn jfif(metadata: &Metadata) -> Option<Segment> {

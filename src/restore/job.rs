@@ -228,7 +228,8 @@ impl<'a> Job<'a> {
     ) -> Lane<'_> {
         let channel = &self.channels[index];
         let lane = Lane::new(self.image, region, channel, self.normalised_alpha(index, alpha));
-        let split_weights = plan.split_weights(lane.alpha, channel.contrast);
+        let split_weights =
+            plan.split_weights(lane.alpha, channel.contrast, region.with_halo.pixels());
         let domain = domain.unwrap_or(lane.domain);
         let grain = if channel.is_chroma() { 0.0 } else { self.options.grain };
         let lane = Lane { domain, split_weights, grain, transfer: self.input.transfer(), ..lane };
@@ -260,9 +261,9 @@ impl<'a> Job<'a> {
     pub fn deblurred_noise(&self, channel: usize, alpha: f64) -> Option<BandNoise> {
         let (psf, model) =
             (self.plan.penalty.denoiser.and(self.plan.operator.psf)?, &self.noise[channel]);
-        let [_, ridge] = self
-            .plan
-            .split_weights(self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
+        let (alpha, contrast) =
+            (self.normalised_alpha(channel, alpha), self.channels[channel].contrast);
+        let [_, ridge] = self.plan.split_weights(alpha, contrast, self.image.shape().pixels());
         let noise = BandNoise::new(
             model,
             &Power::of_bands(&model.spectrum).deblurred(psf, Denoiser::RIDGE_SHARE * ridge),

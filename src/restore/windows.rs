@@ -1,6 +1,6 @@
 //! The parts of an image on which the search measures, so that it does not grow with the image.
 
-use crate::raster::{Cell, Rect, Survey};
+use crate::raster::{Cell, QUAD, Rect, Survey};
 use crate::solver::{Denoiser, Method, Plan};
 use crate::{Rule, View};
 
@@ -84,13 +84,18 @@ impl Windows {
             (cores, weight)
         };
         let frames = cores.iter().map(|core| core.grown(PADDED_HALO, whole));
+        let frame =
+            frames.fold([1; 2], |[w, h], frame| [w.max(frame.width()), h.max(frame.height())]);
+        // A twin costs its whole domain, which a wide PSF makes far larger than the window.
+        let padded = plan.domain(frame).filter(|_| plan.operator.psf.is_some());
+        let cost =
+            padded.map_or(pixels(&cores), |[texels, rows]| cores.len() * QUAD * texels * rows);
         Self {
             weight,
-            probes: (sampling.probed_pixels / pixels(&cores)).clamp(1, most_probes),
+            probes: (sampling.probed_pixels / cost.max(1)).clamp(1, most_probes),
             is_whole_image: cores == [whole],
             fixed_halo,
-            frame: frames
-                .fold([1; 2], |[w, h], frame| [w.max(frame.width()), h.max(frame.height())]),
+            frame,
             cores,
         }
     }

@@ -15,11 +15,19 @@ use super::{DataTerm, Goal, Penalty, Plan, Solved, Solver, Tally};
 use crate::gpu::{Gpu, Plane, Recording, named, shader};
 use crate::lanes::{Batch, Lane, LaneTable, PartialSums};
 use crate::operator::{Blur, Response};
+use crate::raster::QUAD;
 use crate::{Psf, Result};
 
 /// Even, so that every step leaves the splits' states on the same side.
 const ITERATIONS_PER_STEP: usize = 4;
 const MAX_ITERATIONS: usize = 1200;
+/// A trial that has not settled after the most has an α that is far from the answer.
+const TRIAL_ITERATIONS: [usize; 2] = [48, 400];
+/// Within those limits, its iterations times the pixels of its padding stay below this. The padding
+/// for a wide PSF settles slowly, and dwarfs a small frame.
+const TRIAL_PADDING_WORK: usize = 8 << 20;
+/// From so many pixels on, a frame's interior matters more than its border.
+const LARGE_FRAME: usize = 300 * 300;
 
 /// The largest accepted squared residual, as a share of the objective. It leaves an RMS error of
 /// about 1 % of the contrast.
@@ -38,9 +46,9 @@ pub(super) struct Admm<'a> {
 }
 
 impl Plan<'_> {
-    /// ADMM's weights for the data split and for the others, given normalised α and the channel's
-    /// RMS contrast. They change only the speed.
-    pub fn split_weights(&self, alpha: f64, contrast: f64) -> [f64; 2] {
+    /// ADMM's weights for the data split and for the others, given normalised α, the channel's RMS
+    /// contrast and the frame's pixels. They change only the speed.
+    pub fn split_weights(&self, alpha: f64, contrast: f64, pixels: usize) -> [f64; 2] {
         if self.penalty.prior.is_sparse() && self.is_denoising() {
             // With an orthonormal basis, equal weights nearly solve it in one iteration.
             return [1.0; 2];
@@ -53,9 +61,17 @@ impl Plan<'_> {
         };
         // Without blur, the data split's weight only slows the filling of holes, so it falls with α.
         // With blur, a larger weight settles the interior sooner and the border later.
-        let factor = if self.goal == Goal::Statistics { 0.8 } else { 0.4 };
+        let factor = if self.needs_only_fit() || pixels >= LARGE_FRAME { 0.8 } else { 0.4 };
         let data = if self.operator.psf.is_some() { factor * prior.sqrt() } else { prior };
         [if self.has_all_data() { 1.0 } else { data.min(1.0) }, prior]
+    }
+
+    /// Of the iterations, a filter takes only Ax beyond the borders.
+    fn needs_only_fit(&self) -> bool {
+        let extends = self.ends_in_filter()
+            && self.operator.psf.is_some()
+            && self.data != DataTerm::WithHoles;
+        self.goal == Goal::Statistics || extends
     }
 }
 
@@ -170,7 +186,15 @@ impl<'a> Admm<'a> {
 
 impl Solver for Admm<'_> {
     fn max_steps(&self) -> usize {
-        MAX_ITERATIONS / ITERATIONS_PER_STEP
+        let ([texels, rows], [across, down]) =
+            (self.batch.lanes[0].domain, self.plan.operator.reach());
+        let inner = (QUAD * texels).saturating_sub(2 * across) * rows.saturating_sub(2 * down);
+        let affordable = TRIAL_PADDING_WORK / (QUAD * texels * rows - inner).max(1);
+        let iterations = match self.plan.goal {
+            Goal::Statistics => affordable.clamp(TRIAL_ITERATIONS[0], TRIAL_ITERATIONS[1]),
+            Goal::Solution => MAX_ITERATIONS,
+        };
+        iterations / ITERATIONS_PER_STEP
     }
 
     fn step(&mut self, work: &mut Recording, table: &LaneTable, sums: &PartialSums<4>) {
@@ -186,9 +210,9 @@ impl Solver for Admm<'_> {
 
     /// The error is the splits' residual, and its scale is the objective.
     fn tolerance(&self, lane: &Lane) -> f64 {
-        let Plan { data, penalty, goal, .. } = self.plan;
-        let tolerance = match goal {
-            Goal::Statistics => TRIAL_TOLERANCE,
+        let Plan { data, penalty, .. } = self.plan;
+        let tolerance = match () {
+            _ if self.plan.needs_only_fit() => TRIAL_TOLERANCE,
             // It is calibrated on TV without holes. Elsewhere the same residual leaves a larger error.
             _ if *data == DataTerm::WithHoles || !penalty.prior.is_tv() => TOLERANCE / 5.0,
             _ if penalty.denoiser.is_some() => PILOT_TOLERANCE,

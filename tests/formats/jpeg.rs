@@ -2,7 +2,8 @@
 
 use crate::build::{holds, jpeg_file};
 use crate::scratch::{assert_refused, read, try_write, values, write};
-use denoise_image::io::Saving;
+use denoise_image::io::{Metadata, Saving, Stack};
+use denoise_image::{Image, Layout, Samples, Shape};
 
 fn texture() -> Vec<u8> {
     (0..45 * 37).map(|index| (100 + index % 45 + index * 7 % 23) as u8).collect()
@@ -60,4 +61,14 @@ fn xmp_stops_naming_the_gain_map_and_video_that_were_dropped() {
         assert!(["dc:title='cat'", "xmlns:G=", "G:BurstID='7'", "></d>"].into_iter().all(has));
         assert!(!["hdr", "MotionPhoto", "GainMap", "21496"].into_iter().any(has), "{name}");
     }
+}
+
+#[test]
+fn bands_that_are_encoded_apart_join_without_a_shift() {
+    // Two rows of blocks fill a band at this width, so the restart markers' numbers wrap around.
+    let (width, height) = (44_000, 153);
+    let stripes = (0..width * height).map(|index| (index / width / 8 * 12) as u8).collect();
+    let image = Image::new(Shape::new(width, height, Layout::Grey), Samples::U8(stripes)).unwrap();
+    let stack = Stack::new([(image, ())], Metadata::default());
+    assert!(read(&write(&stack, "a.jpg")).planes == stack.planes);
 }

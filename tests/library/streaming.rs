@@ -80,7 +80,8 @@ fn slabs_of_a_long_volume_show_no_seam() {
 #[test]
 fn neighbours_that_do_not_fit_are_prepared_again_from_their_originals() {
     let shape = [4, 5, 16, 16];
-    let (data, options) = (noisy(&shape), Options::default().prior(Prior::Dct).alpha(5.8).sigma(5.8));
+    let (data, options) =
+        (noisy(&shape), Options::default().prior(Prior::Dct).alpha(5.8).sigma(5.8));
     // Both leave room for one neighbour on either side along each axis.
     let [tight, roomy] = [1, 7].map(|planes| {
         let options = StackOptions::from(options.clone()).working_memory(planes * 16 * 16 * 4);

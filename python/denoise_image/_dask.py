@@ -92,7 +92,7 @@ def _sample(array: Any, axes: str, *, is_seamless: bool) -> Any:
         if whole.shape[axis] <= side:
             return [whole]
         # Every colour mosaic repeats after 12 pixels.
-        width = (side // 2 if is_seamless else side // _STRIPS) // 12 * 12
+        width = (side if is_seamless else side // _STRIPS) // 12 * 12
         starts = np.linspace(0, whole.shape[axis] - width, _STRIPS).astype(int) // 12 * 12
         return [whole[(slice(None),) * axis + (slice(start, start + width),)] for start in starts]
 

@@ -1,9 +1,9 @@
 //! Stacks that are larger than memory.
 
 use crate::scenes::{assert_below, engine};
-use crate::volumes::{distance, restored, stack_of};
+use crate::volumes::{distance, gaussian, restored, stack_of};
 use denoise_image::io::{AxisOrder, Reading, Saving, Shelf, Stack, Stored};
-use denoise_image::{Options, Planes, Prior, SampleType, StackOptions};
+use denoise_image::{Options, Planes, Prior, SampleType, StackOptions, StackPsf};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 /// Waves with noise whose σ is 5.8.
@@ -90,4 +90,21 @@ fn neighbours_that_do_not_fit_are_prepared_again_from_their_originals() {
     assert_eq!(tight.1.planes_together, 20);
     // They are calibrated on different planes.
     assert_below(distance(&tight.0, &roomy.0), 0.05);
+}
+
+#[test]
+fn slabs_of_a_deconvolved_volume_take_the_same_iterations() {
+    // The same slices follow each other. Only the first slab also has a bright spot, which takes longer.
+    let (shape, period) = ([100, 12, 12], noisy(&[5, 12, 12]));
+    let mut data = period.repeat(20);
+    let psf = gaussian([0.7; 3], None);
+    for (tap, weight) in psf.taps().iter().enumerate() {
+        data[(2 + tap / 49) * 144 + (2 + tap / 7 % 7) * 12 + 2 + tap % 7] += 2e5 * weight;
+    }
+    let psf = StackPsf::Measured(vec![psf]);
+    let options = Options::default().prior(Prior::Auto).alpha(0.05).sigma(5.8).offset(0.0);
+    let options = StackOptions::from(options).psf(&psf).working_memory(40 * 144 * 4);
+    let result = restored(stack_of(&shape, "ZYX", &data), &options).0;
+    let from = |slice: usize| &result[144 * slice..][..period.len()];
+    assert_below(distance(from(30), from(60)), 0.01 * distance(from(60), &period));
 }

@@ -25,7 +25,7 @@ fn spot(at: [f64; 3], centre: [f64; 3], sigmas: [f64; 3]) -> f64 {
     (0..3).map(along).product::<f64>() / std::f64::consts::TAU.powf(1.5)
 }
 
-fn gaussian(sigmas: [f64; 3], voxel: Option<[f64; 3]>) -> VolumePsf {
+pub fn gaussian(sigmas: [f64; 3], voxel: Option<[f64; 3]>) -> VolumePsf {
     let reach = sigmas.map(|sigma| (4.0 * sigma).round());
     let size = reach.map(|reach| 2 * reach as usize + 1);
     VolumePsf::new(size, sampled(size, |at| spot(at, reach, sigmas)), voxel).unwrap()

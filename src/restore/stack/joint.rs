@@ -43,12 +43,14 @@ impl JointChoice {
         engine: &Engine,
         context @ (stack, options): Context,
         series: &Series,
+        is_sample: bool,
         observer: &dyn Fn(Progress),
     ) -> Result<Self> {
         // One α for TV suits only planes whose noise agrees.
         let is_even = series.tasks.iter().filter(|task| !task.is_passed_over).count() == 1;
         let may_join = is_even || options.psf.is_some() || options.planes == Planes::Together;
-        let volumes = may_join.then(|| VolumesChoice::of(engine, context, series, observer));
+        let volumes =
+            may_join.then(|| VolumesChoice::of(engine, context, series, is_sample, observer));
         let volumes = volumes.transpose()?.flatten();
 
         let first = options.of_plane(stack, series.planes[0])?.strength(series.strength().clone());

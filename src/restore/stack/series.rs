@@ -72,7 +72,9 @@ impl Engine {
         let depth = runs.first().map_or(series.planes.len(), Vec::len);
         let choice = match options.of_whole(series.number)? {
             Some(whole) => whole.joint.clone(),
-            None => JointChoice::of(self, (stack, options), series, &|now| tally.show(now, depth))?,
+            None => JointChoice::of(self, (stack, options), series, false, &|now| {
+                tally.show(now, depth)
+            })?,
         };
         tally.result.psfs.extend(choice.psf().cloned());
         let mut joint = Joint::new((stack, options), series, choice);

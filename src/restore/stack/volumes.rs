@@ -168,11 +168,12 @@ fn slices<'a>(
 
 impl VolumesChoice {
     /// `None` unless the series is solved as volumes. The middle one then sets the noise and the
-    /// strength for all.
+    /// strength for all. A stack that `is_sample` stands for the parts of a larger one.
     pub fn of(
         engine: &Engine,
         context @ (stack, options): Context,
         series: &Series,
+        is_sample: bool,
         observer: &dyn Fn(Progress),
     ) -> Result<Option<Self>> {
         const LEAST_DEPTH: usize = 16;
@@ -185,9 +186,12 @@ impl VolumesChoice {
         let first = noisy[noisy.len() / 2].saturating_sub(depth / 2).min(run.len() - depth);
         let planes = run[first..][..depth].iter().map(|&plane| (plane, &stack.planes[plane].image));
         let slices = slices(context, planes, (&series.blank, options.stretches(stack)))?;
-        Ok(engine
-            .choose_for_volume(&slices, problem, observer)?
-            .map(|choice| Self { axis, choice }))
+        let choice = engine.choose_for_volume(&slices, problem, observer)?;
+        let Some(mut choice) = choice else { return Ok(None) };
+        if choice.psf.is_some() && (is_sample || depth < run.len()) {
+            engine.fix_iterations(&slices, &mut choice)?;
+        }
+        Ok(Some(Self { axis, choice }))
     }
 }
 

@@ -99,7 +99,7 @@ impl Engine {
         let (context, all_planes) = ((&sample, options), sample.series());
         let tasks = tasks(context, &all_planes)?;
         let calibrate = |series: Series| {
-            let joint = JointChoice::of(self, context, &series, &|_| {})?;
+            let joint = JointChoice::of(self, context, &series, true, &|_| {})?;
             let noisy = series.tasks.iter().filter(|task| !task.is_passed_over);
             let largest =
                 noisy.max_by_key(|task| task.planes.len()).filter(|_| joint.volumes.is_none());

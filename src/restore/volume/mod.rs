@@ -7,7 +7,9 @@ mod tiles;
 use super::calibration::{self, Choice, Findings};
 use super::job::{Job, with_enough_memory};
 use super::prepare::Prepared;
-use super::{Calibration, Engine, Options, Progress, Restored, Stage, Strength, Warning};
+use super::{
+    Calibration, ChannelReport, Engine, Options, Progress, Restored, Stage, Strength, Warning,
+};
 use crate::imaging::Channel;
 use crate::lanes::{Lane, Photons, Region};
 use crate::solver::VolumePlan;
@@ -49,6 +51,8 @@ pub(super) struct VolumeChoice {
     photons: Vec<Photons>,
     /// Its x, y and slice.
     bright_place: [usize; 3],
+    /// Set if a volume is solved in parts, since they would show their seams with different numbers.
+    iterations: Option<usize>,
 }
 
 /// A volume, ready for the device.
@@ -72,6 +76,16 @@ struct Block {
 impl VolumeChoice {
     fn findings(&self) -> &Findings {
         &self.calibration.0[0]
+    }
+
+    /// With the factors on the strength.
+    fn reports(&self, options: &Options) -> Vec<ChannelReport> {
+        let mut reports = self.findings().choice.reports.clone();
+        let factors = options.strength_factors.unwrap_or([1.0; 2]);
+        for (report, channel) in reports.iter_mut().zip(&self.findings().channels) {
+            report.alpha *= factors[usize::from(channel.is_chroma())];
+        }
+        reports
     }
 
     /// In pixels, and in slices.
@@ -121,6 +135,7 @@ impl Engine {
             calibration,
             photons,
             bright_place: [0; 3],
+            iterations: None,
         };
 
         let report =
@@ -140,6 +155,15 @@ impl Engine {
         Ok(Some(VolumeChoice { photons, bright_place, steps, ..choice }))
     }
 
+    /// Makes every later volume take as many iterations as this one does.
+    pub(super) fn fix_iterations(&self, slices: &[Slice], choice: &mut VolumeChoice) -> Result<()> {
+        let reports = choice.reports(&slices[0].options);
+        let alphas: Vec<_> = reports.iter().map(|report| report.alpha).collect();
+        choice.iterations =
+            Some(self.with_volume(slices, choice, |volume| volume.iterations(&alphas))?);
+        Ok(())
+    }
+
     /// One result for each slice. Those of blank ones have no meaning.
     pub(super) fn restore_volume(
         &self,
@@ -147,11 +171,8 @@ impl Engine {
         choice: &VolumeChoice,
         observer: &dyn Fn(Progress),
     ) -> Result<Vec<Restored>> {
-        let Choice { rule, mut reports, mut warnings } = choice.findings().choice.clone();
-        let factors = slices[0].options.strength_factors.unwrap_or([1.0; 2]);
-        for (report, channel) in reports.iter_mut().zip(&choice.findings().channels) {
-            report.alpha *= factors[usize::from(channel.is_chroma())];
-        }
+        let Choice { rule, mut warnings, .. } = choice.findings().choice.clone();
+        let reports = choice.reports(&slices[0].options);
         let alphas: Vec<_> = reports.iter().map(|report| report.alpha).collect();
         let report = |share: f64| {
             observer(Progress {

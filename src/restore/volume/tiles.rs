@@ -4,7 +4,7 @@ use super::{Block, Volume};
 use crate::lanes::{Batch, Lane, Region, Volumes};
 use crate::raster::{QUAD, Rect};
 use crate::restore::batches::begin;
-use crate::solver::Demand;
+use crate::solver::{Demand, Solved};
 use crate::{Image, Result, SampleType};
 
 /// The cores of blocks stop shrinking here.
@@ -25,6 +25,30 @@ impl Volume<'_> {
         bytes.is_some_and(|bytes| bytes <= self.memory_cap)
     }
 
+    /// How many iterations the block with the bright place takes.
+    pub fn iterations(&self, alphas: &[f64]) -> Result<usize> {
+        let block = &self.blocks(alphas)[0];
+        let demand = Demand { has_fit: false, iterations: None };
+        Ok(self.solve_block(block, &self.block_lanes(block, alphas), demand, &|_| {})?.2)
+    }
+
+    /// Also returns the number of iterations.
+    fn solve_block<'l>(
+        &'l self,
+        block: &Block,
+        lanes: &'l [Lane],
+        demand: Demand,
+        report: &dyn Fn(f64),
+    ) -> Result<(Batch<'l>, Solved, usize)> {
+        let (gpu, plan) = (&self.engine.gpu, self.choice.plan());
+        begin(gpu, plan.footprint(gpu, lanes), self.memory_cap)?;
+        let (batch, loading) = Batch::load(gpu, lanes)?;
+        let slices = lanes.len() / self.channels().len();
+        let volumes = Volumes { batch: &batch, slices, filled: block.with_halo.len() };
+        let (solved, iterations) = plan.solve(&volumes, loading, demand, report)?;
+        Ok((batch, solved, iterations))
+    }
+
     pub fn solve(&self, alphas: &[f64], report: &dyn Fn(f64)) -> Result<Solution> {
         let (gpu, plan, options) = (&self.engine.gpu, self.choice.plan(), &self.slices[0].options);
         let blank = |_| Image::zeros(self.slices[0].image.shape(), SampleType::F32);
@@ -34,16 +58,14 @@ impl Volume<'_> {
             fits: self.slices.iter().filter(|_| keeps_fit).map(blank).collect(),
             converged: true,
         };
-        let mut demand = Demand { has_fit: keeps_fit || options.grain > 0.0, iterations: None };
+        let iterations = self.choice.iterations;
+        let mut demand = Demand { has_fit: keeps_fit || options.grain > 0.0, iterations };
         let blocks = self.blocks(alphas);
         for (index, block) in blocks.iter().enumerate() {
             let lanes = self.block_lanes(block, alphas);
-            begin(gpu, plan.footprint(gpu, &lanes), self.memory_cap)?;
-            let (batch, loading) = Batch::load(gpu, &lanes)?;
-            let slices = lanes.len() / alphas.len();
-            let volumes = Volumes { batch: &batch, slices, filled: block.with_halo.len() };
             let done = |share| report((index as f64 + share) / blocks.len() as f64);
-            let (solved, iterations) = plan.solve(&volumes, loading, demand, &done)?;
+            let (batch, solved, iterations) = self.solve_block(block, &lanes, demand, &done)?;
+            let slices = lanes.len() / alphas.len();
             // Blocks that had different numbers of iterations would show their seams.
             demand.iterations = Some(iterations);
             solution.converged &= solved.converged;

@@ -1,8 +1,8 @@
 //! How close an image is to a reference.
 //!
 //! SSIM is from Wang, Bovik, Sheikh and Simoncelli (2004).
-
 use crate::raster::Pixels;
+
 use crate::{Error, Image, Result, View};
 use rayon::prelude::*;
 
@@ -63,7 +63,7 @@ pub fn mean_squared_error(reference: &Image, image: &Image) -> Result<f64> {
 
 /// The sum of an image's finite colour samples.
 pub fn flux(image: &View) -> f64 {
-    image.summary(Pixels::All).sums.iter().sum()
+    image.finite_sum()
 }
 
 /// The local means of a, b, a² + b² and ab. NaN where a pixel is missing.

@@ -88,6 +88,14 @@ impl View<'_> {
         quick.unwrap_or_else(|| self.summary(Pixels::Present).extremes)
     }
 
+    /// Of all finite colour samples.
+    pub(crate) fn finite_sum(&self) -> f64 {
+        match self.shape().layout.has_alpha() {
+            true => self.summary(Pixels::All).sums.iter().sum(),
+            false => with_values!(self, values => finite_sum(values)),
+        }
+    }
+
     /// Of the pixels that are not missing.
     pub(crate) fn mean_colour(&self) -> Colour {
         let (Summary { pixels, sums, .. }, colours) =
@@ -115,4 +123,18 @@ fn extremes<T: Sample>(samples: &[T]) -> [f64; 2] {
         ends.map(|&value| [value.into(); 2]).fold(Summary::EMPTY.extremes, widen)
     };
     samples.par_chunks(1 << 18).map(of_part).reduce(|| Summary::EMPTY.extremes, widen)
+}
+
+/// Adds in several lanes, and the parts in their order, so that the sum does not depend on the threads.
+fn finite_sum<T: Sample>(samples: &[T]) -> f64 {
+    const LANES: usize = 8;
+    let finite = |sample: T| Some(sample.into()).filter(|value| value.is_finite()).unwrap_or(0.0);
+    let of_part = |part: &[T]| {
+        let ((runs, rest), mut sums) = (part.as_chunks::<LANES>(), [0.0; LANES]);
+        for run in runs {
+            (0..LANES).for_each(|lane| sums[lane] += finite(run[lane]));
+        }
+        sums.into_iter().chain(rest.iter().map(|&sample| finite(sample))).sum()
+    };
+    samples.par_chunks(1 << 18).map(of_part).collect::<Vec<f64>>().into_iter().sum()
 }

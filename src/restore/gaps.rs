@@ -66,6 +66,10 @@ pub(super) struct Gaps {
 }
 
 impl Gaps {
+    pub fn at(is_missing: Vec<bool>) -> Self {
+        Self { is_missing, ..Self::default() }
+    }
+
     pub fn find(image: &View, options: &Options) -> Self {
         let mut gaps = Self::default();
         if let Some(validity) = options.validity {

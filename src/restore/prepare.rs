@@ -61,7 +61,11 @@ impl<'a> Prepared<'a> {
         let (shape, sample_type) = (original.shape(), original.sample_type());
         let transfer = psf.and(options.transfer).unwrap_or_default();
         let gaps = Gaps::find(original, options);
+        let mut holes = options.holes(shape)?;
+        // What lies under a mask would pass for outliers, and make its neighbours look like them.
         let blanked = gaps.blanked(original);
+        let blanked =
+            Gaps::at(holes.clone()).blanked(blanked.as_deref().unwrap_or(original)).or(blanked);
         let seen = blanked.as_deref().unwrap_or(original);
         let outliers = Replacements::find(seen, options);
         let blanked = outliers.applied(seen).or(blanked);
@@ -73,12 +77,10 @@ impl<'a> Prepared<'a> {
         let survey = Survey::of(seen);
         let rounding = Rounding::new(original, &survey, options);
 
-        let mut holes = options.holes(shape)?;
-        let mut spikes = psf
+        let spikes = psf
             .filter(|_| options.outliers != Outliers::Keep)
             .map(|psf| spikes::find(seen, psf, survey.roughness()))
             .unwrap_or_default();
-        spikes.retain(|&pixel| holes.get(pixel) != Some(&true));
         for &pixel in &spikes {
             holes.resize(shape.pixels(), false);
             holes[pixel] = true;

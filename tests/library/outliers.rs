@@ -111,3 +111,20 @@ fn the_other_colours_of_a_missing_pixel_are_no_outliers() {
     let image = Image::from_values(clean.shape(), F32, values).unwrap();
     assert_eq!(differing(&image, &cleaned(&image, Outliers::Remove).image, 1000.0), 0);
 }
+
+#[test]
+fn what_lies_under_a_mask_is_no_outlier_and_changes_nothing() {
+    let input = noisy(&camera((40, 40)), 3.0);
+    let (at, is_hole) = (sampler(&input), |x: usize, y: usize| (x * 5 + y * 3).is_multiple_of(11));
+    let mask = draw((40, 40), Grey, U8, |x, y, _| f64::from(!is_hole(x, y)));
+    let psf = Psf::gaussian(1.0).unwrap();
+    for options in [tv().outliers(Outliers::Remove), tv().psf(&psf)] {
+        let [dark, bright] = [0.0, 900.0].map(|hidden| {
+            let value = |x, y, c| if is_hole(x, y) { hidden } else { at(x, y, c) };
+            restore(&draw((40, 40), Grey, F32, value), &options.clone().alpha(1.0).mask(&mask))
+        });
+        assert_eq!(dark.warnings, bright.warnings);
+        assert!(dark.image == bright.image);
+        assert!(!dark.warnings.iter().any(|w| matches!(w, Warning::Outliers(50..))));
+    }
+}

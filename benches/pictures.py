@@ -39,7 +39,10 @@ def photographs(folder: Path) -> None:
     )
     np.save(folder / "shake.npy", ndimage.gaussian_filter(path, 0.5))
     panels, source = [], folder / "photo.png"
-    jobs: list[tuple[list[Any], list[str]]] = [(["--sigma=20"], []), (["--sigma=2", "--psf", folder / "shake.npy"], ["--psf=auto"])]
+    jobs: list[tuple[list[Any], list[str]]] = [
+        (["--sigma=20"], []),
+        (["--sigma=2", "--psf", folder / "shake.npy"], ["--psf=auto"]),
+    ]
     for damage, options in jobs:
         run(build(), "degrade", ROOT / "assets/astronaut.png", "-o", source, "--force", *damage)
         panels += [

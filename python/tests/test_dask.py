@@ -1,5 +1,6 @@
 import os
 import signal
+from unittest.mock import Mock
 
 import dask.array as da
 import denoise_image
@@ -25,21 +26,24 @@ def distance(a, b):
         ((60, 20, 20), (7, 20, 20), {"axes": "ZYX", "prior": "tv"}),
     ],
 )
-def test_chunks_give_the_result_of_the_whole(scene, shape, chunks, options):
+def test_chunks_give_the_result_of_the_whole(scene, monkeypatch, shape, chunks, options):
+    restore_chunk = Mock(wraps=_dask._restore_chunk)
+    monkeypatch.setattr(_dask, "_restore_chunk", lambda chunk, **rest: restore_chunk(chunk, **rest))
     noisy = scene(*shape, sigma=SIGMA).astype(np.float32)
     lazy = da.from_array(noisy, chunks)
     restored = denoise_image.restore(lazy, **options)
     assert (restored.chunks, restored.dtype) == (lazy.chunks, lazy.dtype)
     chunked, whole = restored.compute(), denoise_image.restore(noisy, **options)
-    assert 0 < distance(chunked, whole) < SIGMA / 20 < distance(whole, noisy) / 4
+    assert restore_chunk.call_count >= 2
+    assert distance(chunked, whole) < SIGMA / 20 < distance(whole, noisy) / 4
 
 
 def test_a_sample_is_bounded_and_reaches_all_over_the_image():
-    place = da.arange(100_000, chunks=25_000)
+    place = da.arange(20_000, chunks=1000)
     image = place[:, None] + place
     sample = _dask._sample(image, "YX", is_seamless=False)
     assert max(sample.shape) <= 2048
-    assert (sample[0, 0].compute(), sample[-1, -1].compute()) == pytest.approx((0, 2e5), abs=30)
+    assert (sample[0, 0].compute(), sample[-1, -1].compute()) == pytest.approx((0, 4e4), abs=30)
     volume = da.zeros((900, 2, 900, 4000, 4000), chunks=(100, 1, 100, 1000, 1000))
     assert _dask._sample(volume, "TCZYX", is_seamless=False).size < 2**25
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._engine import shared_engine
 from ._options import DeviceOptions, RestoreOptions, request
-from ._results import RestorationWarning
+from ._results import RestorationWarning, warn
 
 # The side of the sample in pixels: of a single plane, and of a stack.
 _SAMPLE_SIDES = (2048, 512)
@@ -46,9 +46,7 @@ def restore_lazily(array: Any, device: DeviceOptions, options: dict[str, Any]) -
     sample = _sample(array, axes, is_seamless=options.get("psf") is not None)
     plan = dask.delayed(_plan)(sample, axes, device, options).compute()
     for entry in plan.warnings:
-        warning = RestorationWarning(entry["message"])
-        warning.code = entry["code"]
-        warnings.warn(warning, stacklevel=3)
+        warn(entry)
 
     lengths = zip(array.shape, array.chunksize, axes, plan.cuts, strict=True)
     chunks = tuple(_chunks(*each) for each in lengths)

@@ -34,17 +34,22 @@ class Result(NamedTuple):
 
 
 def read_report(text: str) -> dict[str, Any]:
-    """Also raises its warnings, at the first caller outside this package."""
+    """Also raises its warnings."""
     report: dict[str, Any] = json.loads(text)
     for entry in report.get("warnings") or ():
         entry["message"] = with_keywords(entry["message"])
-        warning = RestorationWarning(entry["message"])
-        warning.code = entry["code"]
-        frame, level = sys._getframe(), 1
-        while frame.f_back and frame.f_code.co_filename.startswith(os.path.dirname(__file__)):
-            frame, level = frame.f_back, level + 1
-        warnings.warn(warning, stacklevel=level)
+        warn(entry)
     return report
+
+
+def warn(entry: dict[str, str]) -> None:
+    """Raises one of a report's warnings, at the first caller outside this package."""
+    warning = RestorationWarning(entry["message"])
+    warning.code = entry["code"]
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(os.path.dirname(__file__)):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
 
 
 def in_own_type(result: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

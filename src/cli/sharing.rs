@@ -2,6 +2,7 @@
 
 use super::outputs::Input;
 use super::restore::Run;
+use crate::restore::spread;
 use anyhow::{Context, Result};
 use denoise_image::io::{Metadata, Stored};
 use denoise_image::{Calibration, Channels, Engine, Image, Layout, Options, SampleType, Transfer};
@@ -21,8 +22,7 @@ impl Shared {
         sorted.sort_by_key(|input| (&input.name, &input.path));
         let count = SAMPLED_FILES.min(sorted.len());
         let mut samples: Vec<(Kind, Options, Vec<Image>)> = Vec::new();
-        for step in 0..count {
-            let input = sorted[(2 * step + 1) * sorted.len() / (2 * count)];
+        for input in spread(&sorted, count) {
             let output = run.destination.output_for(input, run.args.format);
             // A bad file is reported when its turn comes.
             let Ok(mut stack) = run.args.files.read_input(&input.path, &output) else { continue };

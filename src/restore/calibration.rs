@@ -62,9 +62,9 @@ impl Calibration {
     }
 }
 
-/// So many of the planes, at even steps.
-pub(super) fn spread<'a>(planes: &[&'a Image], count: usize) -> impl Iterator<Item = &'a Image> {
-    (0..count).map(move |step| planes[(2 * step + 1) * planes.len() / (2 * count)])
+/// So many of the items, at even steps.
+pub(crate) fn spread<T: Copy>(items: &[T], count: usize) -> impl Iterator<Item = T> {
+    (0..count).map(move |step| items[(2 * step + 1) * items.len() / (2 * count)])
 }
 
 /// An image that stands for all planes. `is_seamless` asks for one of the planes themselves.

@@ -33,6 +33,8 @@ mod working;
 
 pub use blind::FoundPsf;
 pub use calibration::Calibration;
+#[cfg(feature = "cli")]
+pub(crate) use calibration::spread;
 pub use engine::Engine;
 pub use gaps::{Missing, NoData};
 pub use mosaic::Cfa;

@@ -1,5 +1,6 @@
 //! The parts of an image on which the search measures, so that it does not grow with the image.
 
+use super::calibration::spread;
 use crate::raster::{Cell, QUAD, Rect, Survey};
 use crate::solver::{Denoiser, Method, Plan};
 use crate::{Rule, View};
@@ -118,7 +119,7 @@ fn stratified(cells: &[Cell], budget: usize, window: impl Fn(Rect) -> Rect) -> V
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let surveyed: usize = ranked.iter().map(|(_, window)| window.pixels()).sum();
     let count = (cells.len() * budget / surveyed.max(1)).max(1).min(cells.len());
-    (0..count).map(|step| ranked[(2 * step + 1) * cells.len() / (2 * count)].1).collect()
+    spread(&ranked, count).map(|(_, window)| window).collect()
 }
 
 /// The mean absolute difference across two pixels diagonally, on every other row.

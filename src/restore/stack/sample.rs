@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::io::Stored;
+use crate::restore::calibration;
 use crate::{Image, Result};
 use std::borrow::Cow;
 
@@ -13,13 +14,15 @@ pub(super) fn spread<'a>(
     planes: &[usize],
 ) -> Result<Vec<Cow<'a, Image>>> {
     let count = options.affordable(stack, planes[0]).max(LEAST_PLANES).min(planes.len());
-    let load = |&plane: &usize| stack.planes[plane].image.load();
-    let steps = (0..count).map(|step| &planes[(2 * step + 1) * planes.len() / (2 * count)]);
-    let mut images = steps.map(load).collect::<Result<Vec<_>>>()?;
+    let load = |plane: usize| stack.planes[plane].image.load();
+    let mut images = calibration::spread(planes, count).map(load).collect::<Result<Vec<_>>>()?;
     let may_miss_colour = count < planes.len() && images[0].shape().layout.colours() > 1;
     if may_miss_colour && images.iter().all(|image| image.is_grey()) {
-        let coloured =
-            planes.iter().map(load).find(|image| !image.as_ref().is_ok_and(|i| i.is_grey()));
+        let coloured = planes
+            .iter()
+            .copied()
+            .map(load)
+            .find(|image| !image.as_ref().is_ok_and(|i| i.is_grey()));
         images.extend(coloured.transpose()?);
     }
     Ok(images)
